@@ -1,0 +1,15 @@
+/* The one copy, from the program's memory into staging. */
+#pragma once
+
+#include "common/base.h"
+
+/*
+ * memcpy for bytes that this core will not read again: long stretches bypass the cache.
+ * Such stores are weakly ordered until cfio_copy_fence, which publishing a piece calls.
+ */
+void cfio_copy(void *to, const void *from, size_t bytes);
+
+/* The same for `count` values of `width` bytes (1, 2, 4 or 8), reversing the bytes of each. */
+void cfio_copy_swapped(void *to, const void *from, size_t count, size_t width);
+
+void cfio_copy_fence(void);

@@ -1,0 +1,3 @@
+#include "common/job.h"
+
+struct cfio_job cfio_job = {.client = -1, .server = -1};

@@ -1,0 +1,47 @@
+/* What one process measures for the report. Every function may be called from any thread. */
+#pragma once
+
+#include "common/base.h"
+
+/* Where a process's time went. */
+enum cfio_span {
+    CFIO_SPAN_CALL,   /* a client in an output call, the next two included; the rest is copying */
+    CFIO_SPAN_BUFFER, /* a client waiting for room in its staging buffer */
+    CFIO_SPAN_COMMIT, /* a client waiting for writes to land */
+    CFIO_SPAN_GUARD,  /* a client waiting in the libc guard */
+    CFIO_SPAN_DRAIN,  /* a client waiting in MPI_Finalize */
+    CFIO_SPAN_WRITE,  /* a server writing or replaying; its threads' spans may overlap */
+    CFIO_SPAN_KINDS,
+};
+
+enum cfio_counter {
+    CFIO_COUNTER_LINKS_SHM, /* connections that this process made */
+    CFIO_COUNTER_LINKS_VERBS,
+    CFIO_COUNTER_LINKS_TCP,
+    CFIO_COUNTER_MESSAGES,          /* received by a server */
+    CFIO_COUNTER_LEDGER_REQUESTS,   /* of those, for the ledger */
+    CFIO_COUNTER_BYTES_RECEIVED,    /* taken from staging by a server */
+    CFIO_COUNTER_WRITE_CALLS,       /* pwrite calls for extents */
+    CFIO_COUNTER_BYTES_WRITTEN,     /* by those calls */
+    CFIO_COUNTER_BYTES_WRITTEN_BIG, /* by those of 1 MiB or more */
+    CFIO_COUNTER_KINDS,
+};
+
+/* The figures of one path. They last as long as the process; null is accepted everywhere. */
+struct cfio_file_stats;
+
+/* Finds or adds a path. Never calls malloc, so the libc guard may use it. */
+struct cfio_file_stats *cfio_stats_file(const char *path);
+
+void cfio_stats_forwarded(struct cfio_file_stats *file, uint64_t bytes);
+
+/* Counts bytes that the real library wrote itself. `why` is a string literal for the report. */
+void cfio_stats_direct(struct cfio_file_stats *file, uint64_t bytes, const char *why);
+
+/* Records the time from `begin_ns`, a value of cfio_now_ns, until now. */
+void cfio_stats_span(struct cfio_file_stats *file, enum cfio_span kind, int64_t begin_ns);
+
+void cfio_stats_count(enum cfio_counter counter, uint64_t amount);
+
+/* A client's staging buffer: bytes not yet written, bytes of memory held, and its cap. */
+void cfio_stats_staging(uint64_t used_bytes, uint64_t resident_bytes, uint64_t cap_bytes);

@@ -1,0 +1,38 @@
+/* Which servers own a forwarded file. Part of the wire format. */
+#pragma once
+
+#include <stdint.h>
+
+enum cfio_stream_kind {
+    CFIO_STREAM_EXTENTS, /* bytes at file offsets, from any ranks */
+    CFIO_STREAM_REPLAY,  /* NetCDF calls, from one rank */
+};
+
+/* Equal on two hosts only if both see the very same file, with coherent caches. */
+struct cfio_identity {
+    uint64_t volume;
+    uint64_t inode;
+};
+
+/* Block b of the file belongs to server (first + b % owners * step) % servers. */
+struct cfio_layout {
+    uint64_t block_bytes;
+    uint32_t first; /* the lead owner, which keeps the marker and the shared file pointer */
+    uint32_t step;
+    uint32_t owners;
+    uint32_t unused;
+};
+
+/* What the ranks that share a stream know of it. */
+struct cfio_plan {
+    uint64_t stream; /* unique in the job */
+    struct cfio_identity identity;
+    struct cfio_layout layout;
+    uint32_t kind;
+    uint32_t had_contents; /* the file was not empty when opened, or had writes on their way */
+};
+
+static inline int cfio_layout_server(const struct cfio_layout *layout, uint64_t block, int servers)
+{
+    return (int)((layout->first + block % layout->owners * layout->step) % (uint64_t)servers);
+}

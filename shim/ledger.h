@@ -1,0 +1,37 @@
+/*
+ * A client's questions to the ledger. They do not allocate, keep errno, may be called from any
+ * thread with cfio_thread_inside raised, and do nothing unless the client is on. If what they wait
+ * for has failed, and the program has not been told, the job stops and they never return.
+ *
+ * Files are named by inode number alone, since device numbers differ between hosts: a clash costs
+ * only a wait. Only regular files of the effective user are ever forwarded, so others need no call.
+ */
+#pragma once
+
+#include "common/base.h"
+
+/* Take a mark before the stat that gives the inode for cfio_ledger_await_file. One load. */
+uint64_t cfio_ledger_mark(void);
+
+/*
+ * Waits until earlier writes to a file have landed. Returns whether the file may have changed
+ * since the mark. For an unrelated file, on the ledger's host, this is two loads.
+ */
+bool cfio_ledger_await_file(uint64_t inode, uint64_t mark);
+
+/*
+ * The program has gained a descriptor, or a direct handle, of its own on a file. Waits for earlier
+ * writes, and until the matching release, forwarded writes to the file wait for their landing.
+ * For an unrelated file, on the ledger's host, neither takes a system call.
+ */
+void cfio_ledger_hold(uint64_t inode);
+void cfio_ledger_release(uint64_t inode);
+
+/* Waits until every commit made so far, on any rank, has landed. */
+void cfio_ledger_await_commits(void);
+
+/* Waits until every write made so far, on any rank, has landed. */
+void cfio_ledger_await_all(void);
+
+/* True if it is certain, without leaving the host, that no forwarded file is open or landing. */
+bool cfio_ledger_is_idle(void);
