@@ -17,7 +17,38 @@ struct cfio_pattern {
     size_t run_count;
     int64_t size; /* data bytes in one repetition */
     int64_t extent;
+
+    /* The rest belongs to the functions below. A pattern written by hand leaves it zero. */
+    size_t capacity;
+    int64_t *index; /* data bytes before every so many runs, so that a cursor starts quickly */
 };
+
+/*
+ * Building starts from a zeroed pattern. Adding folds what it can into the last run, and returns
+ * -ENOMEM, or -EOVERFLOW for an offset or a size past CFIO_PATTERN_MAX in either direction.
+ */
+#define CFIO_PATTERN_MAX (INT64_C(1) << 61)
+
+int cfio_pattern_add(struct cfio_pattern *pattern, struct cfio_run run);
+
+/* Adds `count` copies of one repetition of `part`, the first at `offset`, `stride` apart. */
+int cfio_pattern_add_copies(struct cfio_pattern *pattern, const struct cfio_pattern *part,
+                            int64_t offset, int64_t count, int64_t stride);
+
+/* Ends the building. */
+int cfio_pattern_finish(struct cfio_pattern *pattern, int64_t extent);
+
+/* Frees what building allocated, and zeroes the pattern. */
+void cfio_pattern_clear(struct cfio_pattern *pattern);
+
+/* Whether each byte of one repetition lies after the one before it. */
+bool cfio_pattern_ascends(const struct cfio_pattern *pattern);
+
+/* The offset after the last stretch of a run. */
+static inline int64_t cfio_run_end(const struct cfio_run *run)
+{
+    return run->offset + (run->count - 1) * run->stride + run->length;
+}
 
 /* A position in a pattern. Copying it is cheap, and the copy is independent. */
 struct cfio_cursor {
@@ -28,7 +59,7 @@ struct cfio_cursor {
     int64_t byte;
 };
 
-/* Puts a cursor `skip_bytes` of data into a pattern that begins at offset `origin`. */
+/* Puts a cursor `skip_bytes` of data into a pattern, not empty, that begins at offset `origin`. */
 void cfio_cursor_start(struct cfio_cursor *cursor, const struct cfio_pattern *pattern,
                        int64_t origin, int64_t skip_bytes);
 
