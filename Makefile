@@ -1,33 +1,74 @@
+# make [MPICC=mpicc] [BUILD=build] builds $(BUILD)/libcfioshim.so and $(BUILD)/cfio.
+
 MPICC ?= mpicc
 BUILD ?= build
 CFLAGS ?= -O2 -g
+VERSION := $(shell cat VERSION)
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDEXPANSION:
+.SUFFIXES:
+
+include config.mk
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wundef -Wvla
-MPI_PREFIX := $(abspath $(dir $(shell command -v $(MPICC)))..)
-MPI_CPPFLAGS := $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$(filter -I%,$(shell $(MPICC) -show))))
-ALL_CFLAGS = -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) $(MPI_CPPFLAGS) -pthread -fPIC \
-	-fvisibility=hidden $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+# Other people's headers are not held to our warnings.
+system_includes = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,$1))
+MPI_CPPFLAGS := $(call system_includes,$(netcdf_CFLAGS) $(pnetcdf_CFLAGS) $(hdf5_CFLAGS) $(MPI_CFLAGS))
+FEATURES := $(if $(filter pnetcdf,$(HAVE)),-DCFIO_HAVE_PNETCDF) \
+	$(if $(filter netcdf_par,$(HAVE)),-DCFIO_HAVE_NETCDF_PAR) \
+	$(if $(filter hdf5,$(HAVE)),-DCFIO_HAVE_HDF5)
+ALL_CFLAGS = -std=c11 -D_GNU_SOURCE -DCFIO_VERSION=\"$(VERSION)\" $(FEATURES) -I. -I$(BUILD) \
+	$(MPI_CPPFLAGS) -pthread -fPIC -fvisibility=hidden $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 
 LIB_SOURCES := $(wildcard common/*.c rdma/*.c server/*.c server/*/*.c shim/*.c shim/*/*.c)
+ifeq ($(filter pnetcdf,$(HAVE)),)
+LIB_SOURCES := $(filter-out shim/netcdf/pnetcdf%,$(LIB_SOURCES))
+endif
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o)
 LIB_LDFLAGS ?= -Wl,-z,defs
+CLI_SOURCES := $(wildcard cli/*.c)
+CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/%.o)
+CLI_LIBS := -ljansson
 
-all: $(BUILD)/libcfioshim.so
-
-# Each folder's rules for generated code and unit tests.
+# A folder's rules.mk may add to LIB_OBJECTS, and to GENERATED: files to make before any object.
 include $(wildcard */rules.mk */*/rules.mk)
+
+all: $(BUILD)/libcfioshim.so $(if $(CLI_SOURCES),$(BUILD)/cfio)
 
 $(BUILD)/libcfioshim.so: $(LIB_OBJECTS) shim/exports.map
 	$(CC) -shared -pthread $(CFLAGS) $(LIB_LDFLAGS) -Wl,--version-script=shim/exports.map \
 		$(LDFLAGS) -o $@ $(LIB_OBJECTS) -ldl -lm
 
-$(BUILD)/%.o: %.c
+# An archive, so that the command takes only the objects that it calls.
+$(BUILD)/common.a: $(filter $(BUILD)/common/%,$(LIB_OBJECTS))
+	$(RM) $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/cfio: $(CLI_OBJECTS) $(BUILD)/common.a
+	$(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CLI_LIBS) -ldl -lm
+
+$(BUILD)/%.o: %.c $(BUILD)/config.sh | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+# What the build found, for tests and scripts. It changes, and so rebuilds everything, only when
+# the stack does.
+CONFIG_NAMES := VERSION MPI_KIND MPICC_PATH MPIRUN PYTHON HAVE netcdf_LIBS pnetcdf_LIBS
+$(BUILD)/config.sh: FORCE
+	$(if $(MPICC_PATH),,$(error $(MPICC) was not found: install an MPI or set MPICC))
+	$(if $(filter netcdf,$(HAVE)),,$(error NetCDF's headers were not found: install NetCDF-C or set NC_CONFIG))
+	@mkdir -p $(@D)
+	@printf "%s='%s'\n" $(foreach name,$(CONFIG_NAMES),$(name) '$(strip $($(name)))') >$@.$$$$; \
+		if cmp -s $@.$$$$ $@; then rm $@.$$$$; else mv $@.$$$$ $@; fi
+
+config: $(BUILD)/config.sh
+	@cat $<
 
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all clean
--include $(LIB_OBJECTS:.o=.d)
+.PHONY: all config clean FORCE
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
