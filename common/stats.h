@@ -1,4 +1,7 @@
-/* What one process measures for the report. Every function may be called from any thread. */
+/*
+ * What one process measures for the report. No function here locks, allocates or changes errno,
+ * so all may be called from any thread, from a signal handler and after a fork.
+ */
 #pragma once
 
 #include "common/base.h"
@@ -24,13 +27,17 @@ enum cfio_counter {
     CFIO_COUNTER_WRITE_CALLS,       /* pwrite calls for extents */
     CFIO_COUNTER_BYTES_WRITTEN,     /* by those calls */
     CFIO_COUNTER_BYTES_WRITTEN_BIG, /* by those of 1 MiB or more */
+    CFIO_COUNTER_POLICY_WAITS,      /* commits that waited because CFIO_WAIT says so */
     CFIO_COUNTER_KINDS,
 };
 
 /* The figures of one path. They last as long as the process; null is accepted everywhere. */
 struct cfio_file_stats;
 
-/* Finds or adds a path. Never calls malloc, so the libc guard may use it. */
+/* Sets the origin of the timeline. Called once, before any span. */
+void cfio_stats_start(void);
+
+/* Finds or adds a path. After several hundred, paths that differ only in digits share figures. */
 struct cfio_file_stats *cfio_stats_file(const char *path);
 
 void cfio_stats_forwarded(struct cfio_file_stats *file, uint64_t bytes);

@@ -1,0 +1,17 @@
+/* Gathers every process's figures at the end of the job. */
+#pragma once
+
+#include "shim/pmpi/mpi_api.h"
+
+/*
+ * Every rank calls this in MPI_Init, once cfio_settings is filled and before it starts the client
+ * or the server. The timeline begins here, and a relative CFIO_REPORT is fixed to this directory.
+ */
+void cfio_report_start(void);
+
+/*
+ * Collective over all ranks, servers included, once everything has landed. Rank 0, which is
+ * client 0, writes CFIO_REPORT and prints the summary. A report that cannot be written costs only
+ * a message.
+ */
+void cfio_report_finish(MPI_Comm real_world);
