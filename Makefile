@@ -23,7 +23,7 @@ FEATURES := $(if $(filter pnetcdf,$(HAVE)),-DCFIO_HAVE_PNETCDF) \
 ALL_CFLAGS = -std=c11 -D_GNU_SOURCE -DCFIO_VERSION=\"$(VERSION)\" $(FEATURES) -I. -I$(BUILD) \
 	$(MPI_CPPFLAGS) -pthread -fPIC -fvisibility=hidden $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 
-LIB_SOURCES := $(wildcard common/*.c rdma/*.c server/*.c server/*/*.c shim/*.c shim/*/*.c)
+LIB_SOURCES := $(wildcard common/*.c rdma/*.c report/*.c server/*.c server/*/*.c shim/*.c shim/*/*.c)
 ifeq ($(filter pnetcdf,$(HAVE)),)
 LIB_SOURCES := $(filter-out shim/netcdf/pnetcdf%,$(LIB_SOURCES))
 endif
@@ -43,7 +43,7 @@ $(BUILD)/libcfioshim.so: $(LIB_OBJECTS) shim/exports.map
 		$(LDFLAGS) -o $@ $(LIB_OBJECTS) -ldl -lm
 
 # An archive, so that the command takes only the objects that it calls.
-$(BUILD)/common.a: $(filter $(BUILD)/common/%,$(LIB_OBJECTS))
+$(BUILD)/common.a: $(filter $(BUILD)/common/% $(BUILD)/report/%,$(LIB_OBJECTS))
 	$(RM) $@
 	$(AR) rcs $@ $^
 

@@ -1,0 +1,146 @@
+/* Chooses the one setting that would shorten the slowest client's waits most. */
+#include "report/report.h"
+
+#include "report/text.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+/* A cause that took less of the run than this is not worth a change. */
+#define NOTABLE_SHARE 0.01
+
+/* A server that is busy for more of the run than this has no time to catch up between steps. */
+#define SATURATED_SHARE 0.8
+
+__attribute__((format(printf, 2, 3))) static void say(struct cfio_advice *advice,
+                                                      const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(advice->text, sizeof advice->text, format, arguments);
+    va_end(arguments);
+}
+
+__attribute__((format(printf, 3, 4))) static void set(struct cfio_advice *advice,
+                                                      const char *setting, const char *format, ...)
+{
+    va_list arguments;
+
+    snprintf(advice->setting, sizeof advice->setting, "%s", setting);
+    va_start(arguments, format);
+    vsnprintf(advice->value, sizeof advice->value, format, arguments);
+    va_end(arguments);
+}
+
+static void advise_unused(const struct cfio_report *report, struct cfio_advice *advice)
+{
+    set(advice, "CFIO_SERVERS", "0");
+    if (report->reason_count)
+        say(advice, "every file stepped aside, so the servers' ranks are of more use to the model");
+    else
+        say(advice, "the shim saw no NetCDF or MPI-IO write between MPI_Init and MPI_Finalize; if "
+                    "there was one, run `cfio doctor PROGRAM`");
+}
+
+static void advise_servers(const struct cfio_report *report, struct cfio_advice *advice)
+{
+    const struct cfio_report_server *busiest = &report->by_server[0];
+
+    if (report->busy_s < busiest->busy_s * report->servers * 0.6) {
+        say(advice,
+            "no setting would help: server %d has most of the work, since a serial NetCDF file "
+            "has one server; write more files at once, or compress less",
+            busiest->server);
+    } else if (report->servers >= report->clients) {
+        say(advice, "no setting would help: the model writes faster than the servers can; write "
+                    "less, or to faster storage");
+    } else {
+        set(advice, "CFIO_SERVERS", "%d", MIN(2 * report->servers, report->clients));
+        say(advice, "the servers cannot keep up; more help if several files, or a shared one, are "
+                    "written at once and the storage can take it");
+    }
+}
+
+static void advise_buffer(const struct cfio_report *report, struct cfio_advice *advice)
+{
+    const struct cfio_report_staging *staging = &report->staging;
+    uint64_t size_mib = 1;
+
+    /* Up to a buffer of an output step may have passed before its first wait marked a burst. */
+    while (size_mib < howmany(staging->burst_bytes + staging->cap_bytes, CFIO_MIB))
+        size_mib *= 2;
+    if (size_mib < 1024)
+        set(advice, "CFIO_BUFFER_SIZE", "%dM", (int)size_mib);
+    else
+        set(advice, "CFIO_BUFFER_SIZE", "%lluG", (unsigned long long)size_mib / 1024);
+    say(advice, "a client wrote %s in one go into a buffer of %s; each writer needs that memory",
+        cfio_text_bytes(staging->burst_bytes).text, cfio_text_bytes(staging->used_bytes).text);
+}
+
+static void advise_commit(const struct cfio_report *report, const struct cfio_settings *settings,
+                          struct cfio_advice *advice)
+{
+    if (settings->wait == CFIO_WAIT_ALL) {
+        set(advice, "CFIO_WAIT", "durable");
+        say(advice, "every close and sync waits for storage now");
+    } else if (report->counters[CFIO_COUNTER_POLICY_WAITS]) {
+        set(advice, "CFIO_WAIT", "none");
+        say(advice, "the model's own syncs wait for storage; they would still be made in order, "
+                    "but after the call has returned");
+    } else {
+        say(advice, "no setting would help: the model reads back, replaces or holds open a file "
+                    "that it has just written");
+    }
+}
+
+static void advise_guard(const struct cfio_report *report, const struct cfio_settings *settings,
+                         struct cfio_advice *advice)
+{
+    const struct cfio_report_file *worst = &report->other_files;
+
+    for (const struct cfio_report_file *file = report->files;
+         file < report->files + report->file_count; file++)
+        if (file->wait_s[CFIO_CAUSE_GUARD] > worst->wait_s[CFIO_CAUSE_GUARD])
+            worst = file;
+    /* Excluding a forwarded file would trade this wait for a longer one. */
+    if (!worst->path[0] || worst->bytes_forwarded) {
+        say(advice, "no setting would help: the model touches its output, or starts a process, "
+                    "while that output is landing");
+        return;
+    }
+    set(advice, "CFIO_EXCLUDE", "%s%s%s", settings->exclude, settings->exclude[0] ? ":" : "",
+        worst->path);
+    say(advice, "changing this file waits for earlier output to land; exclude it only if nothing "
+                "takes it as a sign that the output is whole");
+}
+
+void cfio_report_advise(struct cfio_report *report, const struct cfio_settings *settings)
+{
+    struct cfio_advice *advice = &report->advice;
+    const double *wait_s = report->slowest_s;
+    int worst = CFIO_CAUSE_DIRECT; /* No setting shortens the copy. */
+
+    memset(advice, 0, sizeof *advice);
+    for (int cause = worst; cause < CFIO_CAUSES; cause++)
+        if (wait_s[cause] > wait_s[worst])
+            worst = cause;
+    bool saturated = report->by_server[0].busy_s > SATURATED_SHARE * report->elapsed_s;
+
+    if (!report->bytes_forwarded)
+        advise_unused(report, advice);
+    else if (wait_s[worst] <= NOTABLE_SHARE * report->elapsed_s)
+        say(advice, "no setting would help: the writes were hidden behind the model's work");
+    else if (worst == CFIO_CAUSE_DIRECT)
+        say(advice, "no setting would help: the time went into files that stepped aside");
+    else if (saturated)
+        advise_servers(report, advice);
+    else if (worst == CFIO_CAUSE_BUFFER)
+        advise_buffer(report, advice);
+    else if (worst == CFIO_CAUSE_COMMIT)
+        advise_commit(report, settings, advice);
+    else if (worst == CFIO_CAUSE_GUARD)
+        advise_guard(report, settings, advice);
+    else
+        say(advice, "no setting would help: the last output has no work to hide behind");
+}
