@@ -34,8 +34,9 @@ struct cfio_settings {
     bool preconnect;
     enum cfio_wait_policy wait;
     int verbose;
-    char exclude[PATH_MAX];
-    char report[PATH_MAX];
+    char exclude[PATH_MAX];           /* as the user wrote it */
+    char exclude_globs[4 * PATH_MAX]; /* strings back to back, ended by an empty one */
+    char report[PATH_MAX];            /* absolute, or empty */
 };
 
 /* The job's settings. MPI_Init fills them; they do not change afterwards. */
@@ -47,5 +48,8 @@ extern struct cfio_settings cfio_settings;
  */
 int cfio_settings_parse(struct cfio_settings *settings, char *const *environment);
 
-/* Whether CFIO_EXCLUDE names this path. Does not allocate; at once false if nothing is excluded. */
+/*
+ * Whether CFIO_EXCLUDE names this path, however it is spelled. Keeps errno, does not allocate and
+ * calls no wrapper; at once false if nothing is excluded.
+ */
 bool cfio_settings_excludes(const struct cfio_settings *settings, const char *path);
