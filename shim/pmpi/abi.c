@@ -1,0 +1,54 @@
+#include "shim/pmpi/abi.h"
+
+#include "common/base.h"
+#include "common/log.h"
+#include "mpi_library.h"
+#include "shim/pmpi/mpi_api.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+/* A symbol that the ABI's mpi.h refers to, and that no other ABI has. */
+#if defined(OPEN_MPI)
+#define FAMILY    "Open MPI"
+#define SIGNATURE "ompi_mpi_comm_world"
+#elif defined(MPICH_VERSION)
+#define FAMILY    "MPICH"
+#define SIGNATURE "MPIR_Dup_fn"
+#else
+#error "cfioshim needs an MPI with the ABI of MPICH or of Open MPI"
+#endif
+
+#define REMEDY "build cfioshim with the program's MPI: make MPICC=/path/to/its/mpicc"
+
+static const char *program_library(void)
+{
+    Dl_info library;
+
+    return dladdr(cfio_real_require("PMPI_Get_version"), &library) ? library.dli_fname : "its MPI";
+}
+
+static void check(void)
+{
+    int version = 0, subversion = 0;
+
+    if (!cfio_real_find(SIGNATURE))
+        cfio_fatal("this build is for " FAMILY " (%s), but the program uses %s, which has another "
+                   "ABI; " REMEDY,
+                   CFIO_MPI_LIBRARY, program_library());
+
+    /* A newer standard has functions that we do not wrap, and they would see the servers. */
+    CFIO_REAL(PMPI_Get_version)(&version, &subversion);
+    if (version > MPI_VERSION)
+        cfio_fatal("this build is for MPI %d.%d (%s), but the program uses %s, which is MPI "
+                   "%d.%d; " REMEDY,
+                   MPI_VERSION, MPI_SUBVERSION, CFIO_MPI_LIBRARY, program_library(), version,
+                   subversion);
+}
+
+void cfio_abi_check(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, check);
+}

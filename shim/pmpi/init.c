@@ -1,0 +1,128 @@
+/* The start and the regular end of a job, on clients and servers. */
+#include "shim/pmpi/init.h"
+
+#include "common/job.h"
+#include "server/server.h"
+#include "shim/client.h"
+#include "shim/guard/guard.h"
+#include "shim/pmpi/abi.h"
+#include "shim/pmpi/carve.h"
+#include "shim/pmpi/report.h"
+#include "shim/pmpi/world.h"
+
+#include <fenv.h>
+
+#define BARRIER_NAP_MAX_NS (5 * CFIO_NS_PER_MS)
+
+static bool is_volunteer;
+
+/* The clients again, for the last barrier: the program's world is gone by then. */
+static MPI_Comm finalizing;
+
+static _Noreturn void serve(void)
+{
+    if (cfio_server_await_finalize()) {
+        cfio_report_finish(MPI_COMM_WORLD);
+        CFIO_REAL(PMPI_Finalize)();
+    }
+    cfio_server_exit();
+}
+
+static bool is_spawned(void)
+{
+    MPI_Comm parent;
+
+    CFIO_MPI(PMPI_Comm_get_parent, &parent);
+    return parent != MPI_COMM_NULL;
+}
+
+static void join_job(void)
+{
+    fenv_t program_environment;
+
+    /* The program's floating-point traps are off until this returns, which a server never does. */
+    feholdexcept(&program_environment);
+    MPI_Comm peers = cfio_carve(is_volunteer);
+    if (cfio_job.server >= 0)
+        serve();
+    if (cfio_job.client >= 0) {
+        CFIO_MPI(PMPI_Comm_dup, peers, &finalizing);
+        cfio_world_start(peers);
+        cfio_guard_start();
+    }
+    fesetenv(&program_environment);
+}
+
+static void begin_init(void)
+{
+    cfio_abi_check();
+    cfio_thread_inside++;
+}
+
+static int end_init(int error)
+{
+    if (error == MPI_SUCCESS && !is_spawned())
+        join_job();
+    cfio_thread_inside--;
+    return error;
+}
+
+CFIO_EXPORT int PMPI_Init(int *argc, char ***argv)
+{
+    begin_init();
+    return end_init(CFIO_REAL(PMPI_Init)(argc, argv));
+}
+
+CFIO_EXPORT int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+{
+    begin_init();
+    return end_init(CFIO_REAL(PMPI_Init_thread)(argc, argv, required, provided));
+}
+
+void cfio_init_volunteer(void)
+{
+    is_volunteer = true;
+    begin_init();
+    end_init(CFIO_REAL(PMPI_Init)(NULL, NULL));
+}
+
+/* A barrier that leaves the core to the servers, and to components that are still computing. */
+static void await_clients(void)
+{
+    struct timespec nap = {.tv_nsec = 1000};
+    MPI_Request request;
+    int done;
+
+    CFIO_MPI(PMPI_Ibarrier, finalizing, &request);
+    for (;;) {
+        CFIO_MPI(PMPI_Test, &request, &done, MPI_STATUS_IGNORE);
+        if (done)
+            break;
+        nanosleep(&nap, NULL);
+        nap.tv_nsec = MIN(nap.tv_nsec + nap.tv_nsec / 8, BARRIER_NAP_MAX_NS);
+    }
+    CFIO_MPI(PMPI_Comm_free, &finalizing);
+}
+
+CFIO_EXPORT int PMPI_Finalize(void)
+{
+    if (!cfio_world_is_carved())
+        return CFIO_REAL(PMPI_Finalize)();
+
+    int callback_error = cfio_world_end();
+
+    cfio_thread_inside++;
+    await_clients();
+    cfio_client_finalize();
+    cfio_report_finish(MPI_COMM_WORLD);
+    int error = CFIO_REAL(PMPI_Finalize)();
+    cfio_thread_inside--;
+    return callback_error ? callback_error : error;
+}
+
+/* The world is not remapped: some MPIs would then kill only the caller. */
+CFIO_EXPORT int PMPI_Abort(MPI_Comm comm, int errorcode)
+{
+    cfio_client_land(CFIO_ENDING_JOB);
+    return CFIO_REAL(PMPI_Abort)(cfio_world_unmap(comm), errorcode);
+}

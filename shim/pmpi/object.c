@@ -1,0 +1,29 @@
+#include "shim/pmpi/object.h"
+
+#include "common/log.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stddef.h>
+
+bool cfio_object_is_same(const void *first, const void *second)
+{
+    Dl_info one, other;
+
+    return dladdr(first, &one) && dladdr(second, &other) && one.dli_fbase == other.dli_fbase;
+}
+
+void *cfio_object_own_symbol(const char *name)
+{
+    static char anchor;
+    int saved_errno = errno;
+    Dl_info self;
+    void *shim = dladdr(&anchor, &self) ? dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *found = shim ? dlsym(shim, name) : NULL;
+
+    if (!found)
+        cfio_fatal("cannot find the shim's own %s: %s", name, dlerror());
+    dlclose(shim);
+    errno = saved_errno;
+    return found;
+}

@@ -1,0 +1,10 @@
+/* Questions about the loaded shared objects. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Whether two addresses lie in the same executable or shared library. */
+bool cfio_object_is_same(const void *first, const void *second);
+
+/* The shim's own definition of an exported name, whichever preload comes first. */
+void *cfio_object_own_symbol(const char *name);
