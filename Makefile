@@ -64,6 +64,11 @@ $(BUILD)/config.sh: FORCE
 	@printf "%s='%s'\n" $(foreach name,$(CONFIG_NAMES),$(name) '$(strip $($(name)))') >$@.$$$$; \
 		if cmp -s $@.$$$$ $@; then rm $@.$$$$; else mv $@.$$$$ $@; fi
 
+# For clang-tidy and clangd.
+$(BUILD)/compile_flags.txt: $(BUILD)/config.sh FORCE | $(GENERATED)
+	@printf '%s\n' -working-directory=$(CURDIR) $(filter-out -W%,$(ALL_CFLAGS)) \
+		$(call system_includes,$(fuse3_CFLAGS)) >$@
+
 config: $(BUILD)/config.sh
 	@cat $<
 

@@ -281,7 +281,7 @@ static const char *nearest_name(const char *typed)
 
 static void warn_if_unknown(const char *entry)
 {
-    char typed[WORD_BYTES];
+    char typed[WORD_BYTES] = "";
     size_t length = strcspn(entry, "=");
 
     copy_lower(typed, entry, length);
