@@ -6,7 +6,11 @@
 #include "shim/client.h"
 #include "shim/guard/guard.h"
 #include "shim/pmpi/abi.h"
+#include "shim/pmpi/abort.h"
+#include "shim/pmpi/attributes.h"
 #include "shim/pmpi/carve.h"
+#include "shim/pmpi/environment.h"
+#include "shim/pmpi/keyvals.h"
 #include "shim/pmpi/report.h"
 #include "shim/pmpi/world.h"
 
@@ -15,9 +19,6 @@
 #define BARRIER_NAP_MAX_NS (5 * CFIO_NS_PER_MS)
 
 static bool is_volunteer;
-
-/* The clients again, for the last barrier: the program's world is gone by then. */
-static MPI_Comm finalizing;
 
 static _Noreturn void serve(void)
 {
@@ -36,6 +37,23 @@ static bool is_spawned(void)
     return parent != MPI_COMM_NULL;
 }
 
+static void start_world(MPI_Comm clients)
+{
+    cfio_world = (struct cfio_world){.outer = MPI_COMM_WORLD, .inner = clients};
+    CFIO_MPI(PMPI_Comm_set_name, clients, "MPI_COMM_WORLD");
+    cfio_attributes_start();
+    cfio_environment_start();
+    cfio_abort_start();
+}
+
+static void end_world(void)
+{
+    MPI_Comm clients = cfio_world.inner;
+
+    CFIO_MPI(PMPI_Comm_free, &clients);
+    cfio_world = (struct cfio_world){0};
+}
+
 static void join_job(void)
 {
     fenv_t program_environment;
@@ -46,8 +64,7 @@ static void join_job(void)
     if (cfio_job.server >= 0)
         serve();
     if (cfio_job.client >= 0) {
-        CFIO_MPI(PMPI_Comm_dup, peers, &finalizing);
-        cfio_world_start(peers);
+        start_world(peers);
         cfio_guard_start();
     }
     fesetenv(&program_environment);
@@ -93,7 +110,7 @@ static void await_clients(void)
     MPI_Request request;
     int done;
 
-    CFIO_MPI(PMPI_Ibarrier, finalizing, &request);
+    CFIO_MPI(PMPI_Ibarrier, cfio_world.inner, &request);
     for (;;) {
         CFIO_MPI(PMPI_Test, &request, &done, MPI_STATUS_IGNORE);
         if (done)
@@ -101,7 +118,6 @@ static void await_clients(void)
         nanosleep(&nap, NULL);
         nap.tv_nsec = MIN(nap.tv_nsec + nap.tv_nsec / 8, BARRIER_NAP_MAX_NS);
     }
-    CFIO_MPI(PMPI_Comm_free, &finalizing);
 }
 
 CFIO_EXPORT int PMPI_Finalize(void)
@@ -109,20 +125,14 @@ CFIO_EXPORT int PMPI_Finalize(void)
     if (!cfio_world_is_carved())
         return CFIO_REAL(PMPI_Finalize)();
 
-    int callback_error = cfio_world_end();
+    int callback_error = cfio_keyval_finalize();
 
     cfio_thread_inside++;
     await_clients();
+    end_world();
     cfio_client_finalize();
     cfio_report_finish(MPI_COMM_WORLD);
     int error = CFIO_REAL(PMPI_Finalize)();
     cfio_thread_inside--;
     return callback_error ? callback_error : error;
-}
-
-/* The world is not remapped: some MPIs would then kill only the caller. */
-CFIO_EXPORT int PMPI_Abort(MPI_Comm comm, int errorcode)
-{
-    cfio_client_land(CFIO_ENDING_JOB);
-    return CFIO_REAL(PMPI_Abort)(cfio_world_unmap(comm), errorcode);
 }

@@ -1,16 +1,26 @@
 #include "shim/pmpi/object.h"
 
 #include "common/log.h"
+#include "common/real.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <stddef.h>
+#include <string.h>
 
 bool cfio_object_is_same(const void *first, const void *second)
 {
     Dl_info one, other;
 
     return dladdr(first, &one) && dladdr(second, &other) && one.dli_fbase == other.dli_fbase;
+}
+
+bool cfio_object_is_mpi(const void *address)
+{
+    Dl_info object;
+
+    /* No profiler has a reason to define this name. */
+    return cfio_object_is_same(address, CFIO_REAL_CACHED(cfio_real_require, "PMPI_Get_version")) ||
+           (dladdr(address, &object) && strstr(object.dli_fname, "/mca_"));
 }
 
 void *cfio_object_own_symbol(const char *name)

@@ -4,6 +4,17 @@
 
 struct cfio_world cfio_world;
 
+MPI_Fint cfio_world_unmap_fortran(MPI_Fint comm)
+{
+#ifdef OPEN_MPI
+    if (cfio_world_is_carved() && comm == CFIO_REAL(PMPI_Comm_c2f)(cfio_world.inner))
+        return CFIO_REAL(PMPI_Comm_c2f)(cfio_world.outer);
+    return comm;
+#else
+    return cfio_world_unmap(comm);
+#endif
+}
+
 void cfio_mpi_check(int error, const char *function)
 {
     char text[MPI_MAX_ERROR_STRING] = "";
@@ -13,19 +24,4 @@ void cfio_mpi_check(int error, const char *function)
         return;
     CFIO_REAL(PMPI_Error_string)(error, text, &length);
     cfio_fatal("%s failed: %s", function, text);
-}
-
-void cfio_world_start(MPI_Comm clients)
-{
-    CFIO_MPI(PMPI_Comm_set_name, clients, "MPI_COMM_WORLD");
-    cfio_world = (struct cfio_world){.outer = MPI_COMM_WORLD, .inner = clients};
-}
-
-int cfio_world_end(void)
-{
-    MPI_Comm clients = cfio_world.inner;
-    int error = CFIO_REAL(PMPI_Comm_free)(&clients);
-
-    cfio_world = (struct cfio_world){0};
-    return error;
 }

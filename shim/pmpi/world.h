@@ -32,11 +32,11 @@ static inline MPI_Comm cfio_world_unmap(MPI_Comm comm)
     return comm == cfio_world.inner ? cfio_world.outer : comm;
 }
 
-/* Makes `clients` the program's world. */
-void cfio_world_start(MPI_Comm clients);
+/* The same for a Fortran handle. */
+MPI_Fint cfio_world_unmap_fortran(MPI_Fint comm);
 
-/* Runs the delete callbacks of the program's world, and ends the remap. */
-int cfio_world_end(void);
+/* Any function of the program's. It is cast back to its own type before it is called. */
+typedef void cfio_callback(void);
 
 /* For the shim's own MPI calls, which fail only if MPI is broken: ends the process if one did. */
 void cfio_mpi_check(int error, const char *function);
