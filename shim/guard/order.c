@@ -131,6 +131,19 @@ void cfio_order_before_change(struct cfio_place place)
     cfio_scope_leave(&scope, place);
 }
 
+CFIO_THREAD_LOCAL bool (*cfio_order_claim_clobber)(const char *path, bool unlinks);
+
+bool cfio_order_is_claimed(const char *path, bool unlinks)
+{
+    struct cfio_scope scope;
+
+    if (!cfio_order_claim_clobber || !cfio_scope_enter(&scope))
+        return false;
+    bool is_claimed = cfio_order_claim_clobber(path, unlinks);
+    cfio_scope_leave(&scope, CFIO_PATH(path));
+    return is_claimed;
+}
+
 void cfio_order_before_create(struct cfio_place place)
 {
     struct cfio_scope scope;

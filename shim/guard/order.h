@@ -20,6 +20,15 @@ void cfio_order_before_open(int directory, const char *path, int flags);
 /* Before what exists at `place` is changed or deleted. */
 void cfio_order_before_change(struct cfio_place place);
 
+/*
+ * A wrapper of a library that clobbers a dataset through libc sets this around the library's call.
+ * It is offered each unlink, and each truncate to zero; true means that it has taken the job over.
+ */
+extern CFIO_THREAD_LOCAL bool (*cfio_order_claim_clobber)(const char *path, bool unlinks);
+
+/* Makes that offer. If the answer is false the caller goes on as for any other change. */
+bool cfio_order_is_claimed(const char *path, bool unlinks);
+
 /* Before a name is made. */
 void cfio_order_before_create(struct cfio_place place);
 

@@ -7,6 +7,14 @@
 
 #define CHANGE(name, parameters, arguments, place)                                                 \
     CFIO_LIBC_BEFORE(int, name, parameters, arguments, cfio_order_before_change(place))
+#define CLOBBER(name, parameters, arguments, place, is_claimed)                                    \
+    CFIO_LIBC(int, name, parameters)                                                               \
+    {                                                                                              \
+        if (is_claimed)                                                                            \
+            return 0;                                                                              \
+        cfio_order_before_change(place);                                                           \
+        return CFIO_LIBC_NEXT(name) arguments;                                                     \
+    }
 #define CREATE(name, parameters, arguments, place)                                                 \
     CFIO_LIBC_BEFORE(int, name, parameters, arguments, cfio_order_before_create(place))
 #define MOVE(name, parameters, arguments, from, to)                                                \
@@ -22,12 +30,14 @@ static struct cfio_place link_source(int directory, const char *path, int flags)
 }
 
 /* clang-format off */
-CHANGE(unlink, (const char *path), (path), CFIO_LINK(path))
+CLOBBER(unlink, (const char *path), (path), CFIO_LINK(path), cfio_order_is_claimed(path, true))
 CHANGE(unlinkat, (int at, const char *path, int flags), (at, path, flags), LINK_AT(at, path))
 CHANGE(remove, (const char *path), (path), CFIO_LINK(path))
 CHANGE(rmdir, (const char *path), (path), CFIO_LINK(path))
-CHANGE(truncate, (const char *path, off_t size), (path, size), CFIO_PATH(path))
-CHANGE(truncate64, (const char *path, off_t size), (path, size), CFIO_PATH(path))
+CLOBBER(truncate, (const char *path, off_t size), (path, size), CFIO_PATH(path),
+        size == 0 && cfio_order_is_claimed(path, false))
+CLOBBER(truncate64, (const char *path, off_t size), (path, size), CFIO_PATH(path),
+        size == 0 && cfio_order_is_claimed(path, false))
 
 /* A late write would undo new times, and new permissions could refuse it. */
 CHANGE(utime, (const char *path, const struct utimbuf *times), (path, times), CFIO_PATH(path))
