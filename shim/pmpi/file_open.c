@@ -4,6 +4,7 @@
 #include "shim/guard/order.h"
 #include "shim/pmpi/file.h"
 #include "shim/pmpi/file_caller.h"
+#include "shim/pmpi/file_hint.h"
 #include "shim/pmpi/file_pointer.h"
 #include "shim/pmpi/world.h"
 
@@ -16,19 +17,6 @@ struct opening {
     bool is_netcdf;
 };
 
-/* A positive number, or zero for a hint that is absent or anything else. */
-static int read_hint(MPI_Info info, const char *key)
-{
-    char text[24];
-    int found = 0;
-
-    if (info != MPI_INFO_NULL)
-        CFIO_MPI(PMPI_Info_get, info, key, (int)sizeof text - 1, text, &found);
-    long value = found ? strtol(text, NULL, 10) : 0;
-
-    return value > 0 && value <= INT_MAX ? (int)value : 0;
-}
-
 static struct opening open_stream(struct cfio_file *file, const char *path, int ranks,
                                   MPI_Info info)
 {
@@ -36,8 +24,8 @@ static struct opening open_stream(struct cfio_file *file, const char *path, int 
         .path = path,
         .kind = CFIO_STREAM_EXTENTS,
         .ranks = ranks,
-        .owners = read_hint(info, "cb_nodes"),
-        .stripe_bytes = (uint64_t)read_hint(info, "striping_unit"),
+        .owners = cfio_hint_number(info, "cb_nodes"),
+        .stripe_bytes = (uint64_t)cfio_hint_number(info, "striping_unit"),
     };
     struct opening opening = {0};
 
