@@ -38,6 +38,7 @@ void cfio_libc_prefetch(void *_Atomic *cache, const char *name);
                                     ?: cfio_libc_require(&next_##name, #name)))
 
 /* A whole wrapper: `before`, the real call, then `after`, which may use its `result`. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own
 #define CFIO_LIBC_AROUND(type, name, parameters, arguments, before, after)                         \
     CFIO_LIBC(type, name, parameters)                                                              \
     {                                                                                              \
@@ -46,6 +47,7 @@ void cfio_libc_prefetch(void *_Atomic *cache, const char *name);
         after;                                                                                     \
         return result;                                                                             \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define CFIO_LIBC_BEFORE(type, name, parameters, arguments, before)                                \
     CFIO_LIBC_AROUND(type, name, parameters, arguments, before, (void)0)
