@@ -36,7 +36,7 @@ struct carve {
 static _Noreturn void stop_job(void)
 {
     CFIO_REAL(PMPI_Finalize)();
-    _exit(EXIT_FAILURE);
+    exit(EXIT_FAILURE);
 }
 
 /* Returns only if no rank has an error. */

@@ -8,6 +8,6 @@
 /*
  * Fills cfio_settings and cfio_job, and starts this rank's client or server. Returns the
  * communicator of the clients, or of the servers; or MPI_COMM_NULL if the job runs unshimmed.
- * If any rank fails, all exit. A `volunteer` is a rank of `cfio serve`.
+ * If any rank fails, all call exit. A `volunteer` is a rank of `cfio serve`.
  */
 MPI_Comm cfio_carve(bool volunteer);

@@ -2,6 +2,7 @@
 #include "common/log.h"
 #include "common/settings.h"
 #include "shim/guard/order.h"
+#include "shim/pmpi/abort.h"
 #include "shim/pmpi/file.h"
 #include "shim/pmpi/file_caller.h"
 #include "shim/pmpi/file_hint.h"
@@ -158,16 +159,25 @@ static void end_call(int64_t begin_ns, struct cfio_file_stats *stats)
         cfio_thread_inside--;
 }
 
+static int open_real(MPI_Comm comm, const char *name, int amode, MPI_Info info, MPI_File *handle)
+{
+    int error = CFIO_REAL(PMPI_File_open)(comm, name, amode, info, handle);
+
+    if (error == MPI_SUCCESS)
+        cfio_abort_adopt_file(*handle);
+    return error;
+}
+
 CFIO_EXPORT int PMPI_File_open(MPI_Comm comm, const char *name, int amode, MPI_Info info,
                                MPI_File *handle)
 {
     comm = cfio_world_map(comm);
     if (!cfio_client_is_on() || !name)
-        return CFIO_REAL(PMPI_File_open)(comm, name, amode, info, handle);
+        return open_real(comm, name, amode, info, handle);
     if (amode & (MPI_MODE_RDONLY | MPI_MODE_APPEND))
         await_landing(name);
     int64_t begin_ns = cfio_call_begin();
-    int error = CFIO_REAL(PMPI_File_open)(comm, name, amode, info, handle);
+    int error = open_real(comm, name, amode, info, handle);
 
     end_call(begin_ns, error ? NULL : adopt(*handle, comm, name, amode, info)->stats);
     return error;

@@ -2,6 +2,7 @@
 #include "shim/pmpi/init.h"
 
 #include "common/job.h"
+#include "common/log.h"
 #include "server/server.h"
 #include "shim/client.h"
 #include "shim/guard/guard.h"
@@ -15,10 +16,26 @@
 #include "shim/pmpi/world.h"
 
 #include <fenv.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #define BARRIER_NAP_MAX_NS (5 * CFIO_NS_PER_MS)
 
 static bool is_volunteer;
+
+/* True during the carve, which may stop the job, and for good on a server. */
+static bool has_left_program;
+
+/*
+ * Exit handlers run newest first, and this one is registered just before MPI starts. So exit runs
+ * MPI's own, without which MPICH's launcher takes the process for dead, but not the program's.
+ */
+static void skip_program_handlers(int status, void *unused)
+{
+    (void)unused;
+    if (has_left_program)
+        _exit(status);
+}
 
 static _Noreturn void serve(void)
 {
@@ -60,9 +77,11 @@ static void join_job(void)
 
     /* The program's floating-point traps are off until this returns, which a server never does. */
     feholdexcept(&program_environment);
+    has_left_program = true;
     MPI_Comm peers = cfio_carve(is_volunteer);
     if (cfio_job.server >= 0)
         serve();
+    has_left_program = false;
     if (cfio_job.client >= 0) {
         start_world(peers);
         cfio_guard_start();
@@ -73,6 +92,8 @@ static void join_job(void)
 static void begin_init(void)
 {
     cfio_abi_check();
+    if (on_exit(skip_program_handlers, NULL) != 0)
+        cfio_fatal("no memory for an exit handler");
     cfio_thread_inside++;
 }
 
