@@ -1,7 +1,11 @@
 # make [MPICC=mpicc] [BUILD=build] builds $(BUILD)/libcfioshim.so and $(BUILD)/cfio.
 
-MPICC ?= mpicc
 BUILD ?= build
+# `sudo make install` has another PATH, yet must install the build for the MPI that `make` found.
+ifeq ($(origin MPICC)$(filter-out install uninstall,$(or $(MAKECMDGOALS),all)),undefined)
+-include $(BUILD)/tools.mk
+endif
+MPICC ?= mpicc
 CFLAGS ?= -O2 -g
 VERSION := $(shell cat VERSION)
 
@@ -38,8 +42,9 @@ include $(wildcard */rules.mk */*/rules.mk)
 
 all: $(BUILD)/libcfioshim.so $(if $(CLI_SOURCES),$(BUILD)/cfio)
 
+# -z now: binding a symbol lazily, in a signal handler, takes several KiB of its small stack.
 $(BUILD)/libcfioshim.so: $(LIB_OBJECTS) shim/exports.map
-	$(CC) -shared -pthread $(CFLAGS) $(LIB_LDFLAGS) -Wl,--version-script=shim/exports.map \
+	$(CC) -shared -pthread $(CFLAGS) $(LIB_LDFLAGS) -Wl,-z,now,--version-script=shim/exports.map \
 		$(LDFLAGS) -o $@ $(LIB_OBJECTS) -ldl -lm
 
 # An archive, so that the command takes only the objects that it calls.
@@ -57,12 +62,15 @@ $(BUILD)/%.o: %.c $(BUILD)/config.sh | $(GENERATED)
 # What the build found, for tests and scripts. It changes, and so rebuilds everything, only when
 # the stack does.
 CONFIG_NAMES := VERSION MPI_KIND MPICC_PATH MPIRUN PYTHON HAVE netcdf_LIBS pnetcdf_LIBS
+TOOL_NAMES := MPIRUN NC_CONFIG NETCDF_PACKAGE PNETCDF PNETCDF_CONFIG
 $(BUILD)/config.sh: FORCE
 	$(if $(MPICC_PATH),,$(error $(MPICC) was not found: install an MPI or set MPICC))
 	$(if $(filter netcdf,$(HAVE)),,$(error NetCDF's headers were not found: install NetCDF-C or set NC_CONFIG))
 	@mkdir -p $(@D)
 	@printf "%s='%s'\n" $(foreach name,$(CONFIG_NAMES),$(name) '$(strip $($(name)))') >$@.$$$$; \
-		if cmp -s $@.$$$$ $@; then rm $@.$$$$; else mv $@.$$$$ $@; fi
+		if cmp -s $@.$$$$ $@; then rm $@.$$$$; else mv -f $@.$$$$ $@; fi
+	@printf '%s ?= %s\n' MPICC '$(MPICC_PATH)' $(foreach name,$(TOOL_NAMES),$(name) '$($(name))') \
+		>$@.$$$$ && mv -f $@.$$$$ $(BUILD)/tools.mk
 
 # For clang-tidy and clangd.
 $(BUILD)/compile_flags.txt: $(BUILD)/config.sh FORCE | $(GENERATED)

@@ -1,0 +1,92 @@
+"""The cases that time output steps. Each names a writer of steps.c and that program's options."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Case:
+    name: str
+    writer: str
+    options: dict[str, int] = field(default_factory=dict)
+    clients: int = 1
+    settings: dict[str, str] = field(default_factory=dict)
+    goal: float | None = None  # the most that a warm step may take, in times memcpy
+    program: str = "steps"
+
+    @property
+    def needs(self) -> set[str]:
+        """The libraries, by their names in config.mk."""
+        by_word = {
+            "pnetcdf": "pnetcdf",
+            "parallel": "netcdf_par",
+            "fortran": "netcdff",
+            "slow": "fuse3",
+        }
+        return {need for word, need in by_word.items() if word in self.name}
+
+
+# 16 fields of 1024 x 1024 floats: 64 MiB for each client and step.
+DEFAULTS = {"steps": 8, "compute_ms": 300, "fields": 16, "rows": 1024, "columns": 1024}
+ODD = {"fields": 11, "rows": 731, "columns": 1201, "compute_ms": 200}
+DOUBLE = {**ODD, "value_bytes": 8}
+TINY = {"fields": 100, "rows": 32, "columns": 32, "steps": 30, "compute_ms": 20}
+HUGE = {"fields": 1, "rows": 16384, "columns": 16384, "steps": 3, "compute_ms": 3000}
+
+MAIN = [
+    Case("mpiio", "mpiio", goal=1.5),
+    Case("classic", "classic", goal=2),
+    Case("netcdf4", "netcdf4-plain", goal=2),
+    Case("deflated", "netcdf4", {"steps": 5, "compute_ms": 1500}, goal=2),
+    Case("pnetcdf", "pnetcdf", goal=2),
+    Case("parallel", "parallel", goal=3),
+]
+
+WIDE = [
+    Case("fortran-classic", "classic", program="steps_fortran"),
+    Case("python-netcdf4", "netcdf4-plain", program="steps_python.py"),
+    Case("classic-double", "classic-double", DOUBLE),
+    Case("pnetcdf-double", "pnetcdf-double", DOUBLE),
+    Case("classic-halo", "classic-halo", ODD),
+    Case("mpiio-halo", "mpiio-halo", ODD),
+    Case("pnetcdf-halo", "pnetcdf-halo", ODD),
+    Case("mpiio-strided", "mpiio-strided", DOUBLE),
+    Case("pnetcdf-varn", "pnetcdf-varn", {**ODD, "rows": 512, "columns": 1500}),
+    Case("classic-append", "classic", {**ODD, "append": 1}),
+    Case("netcdf4-append", "netcdf4-plain", {**ODD, "append": 1}),
+    Case("parallel-append", "parallel", {**ODD, "append": 1}),
+    Case("classic-reopen", "classic-reopen", {**ODD, "append": 2}),
+    Case("classic-per-rank", "classic", {**ODD, "rows": 243, "file_per_rank": 1}, clients=3),
+    Case("deflated-per-rank", "netcdf4", {**ODD, "rows": 61, "file_per_rank": 1}, clients=3),
+    Case("pnetcdf-tiled", "pnetcdf", {**ODD, "rows": 365, "columns": 601}, clients=4),
+    Case("mpiio-4k", "mpiio", TINY),
+    Case("classic-4k", "classic", TINY),
+    Case("netcdf4-4k", "netcdf4-plain", TINY),
+    Case("pnetcdf-4k", "pnetcdf", TINY),
+    Case("mpiio-1g", "mpiio", HUGE),
+    Case("classic-1g", "classic", HUGE),
+    Case("mpiio-tcp", "mpiio", ODD, settings={"CFIO_TRANSPORT": "tcp"}),
+    Case("classic-tcp", "classic", ODD, settings={"CFIO_TRANSPORT": "tcp"}),
+]
+
+# Whole jobs with no computing to hide behind.
+BUSY = {"compute_ms": 0, "steps": 24}
+MANY = {"compute_ms": 0, "fields": 1500, "rows": 4, "columns": 4}
+JOBS = [
+    Case("job-mpiio", "mpiio", BUSY),
+    Case("job-classic", "classic", BUSY),
+    Case("job-deflated", "netcdf4", {**BUSY, "steps": 2}),
+    Case("job-classic-1500", "classic", {**MANY, "steps": 100}),
+    Case("job-netcdf4-1500", "netcdf4-plain", {**MANY, "steps": 4}),
+    Case("job-pnetcdf-1500", "pnetcdf", {**MANY, "steps": 100}),
+]
+
+# 48 MiB a step take half a second on the slow storage.
+SLOW_MB_PER_S = 100
+BEHIND = {"steps": 4, "compute_ms": 800, "rows": 256}
+SLOW = [
+    Case("slow-mpiio", "mpiio", BEHIND, clients=3),
+    Case("slow-pnetcdf", "pnetcdf", BEHIND, clients=3),
+    Case("slow-classic", "classic", {**BEHIND, "file_per_rank": 1}, clients=3),
+]
