@@ -112,7 +112,7 @@ dump_netcdf() {
 }
 
 assert_same_file() {
-    if ! cmp -s -n 4 "$1" <(printf '\211HDF'); then
+    if ! is_hdf5 "$1"; then
         cmp "$1" "$2"
         return
     fi

@@ -16,3 +16,7 @@ load_stack() {
     # Probing for fabrics takes most of the start-up time of a job on one host.
     export OMPI_MCA_pml=${OMPI_MCA_pml-ob1} OMPI_MCA_btl=${OMPI_MCA_btl-self,vader,tcp}
 }
+
+is_hdf5() {
+    cmp -s -n 4 "$1" <(printf '\211HDF')
+}
