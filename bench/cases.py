@@ -12,7 +12,8 @@ class Case:
     options: dict[str, int] = field(default_factory=dict)
     clients: int = 1
     settings: dict[str, str] = field(default_factory=dict)
-    goal: float | None = None  # the most that a warm step may take, in times memcpy
+    goal: float | None = None  # the most that its table's ratio may be
+    storage_mb_per_s: int = 0
     program: str = "steps"
 
     @property
@@ -82,11 +83,16 @@ JOBS = [
     Case("job-pnetcdf-1500", "pnetcdf", {**MANY, "steps": 100}),
 ]
 
-# 48 MiB a step take half a second on the slow storage.
-SLOW_MB_PER_S = 100
+# 48 MiB a step, with computing to hide behind; and a single file of 16 MiB.
 BEHIND = {"steps": 4, "compute_ms": 800, "rows": 256}
+ONCE = {"steps": 1, "rows": 256}
+PER_RANK = {**BEHIND, "file_per_rank": 1}
 SLOW = [
-    Case("slow-mpiio", "mpiio", BEHIND, clients=3),
-    Case("slow-pnetcdf", "pnetcdf", BEHIND, clients=3),
-    Case("slow-classic", "classic", {**BEHIND, "file_per_rank": 1}, clients=3),
+    Case("slow-mpiio", "mpiio", BEHIND, clients=3, goal=10, storage_mb_per_s=100),
+    Case("slow-pnetcdf", "pnetcdf", BEHIND, clients=3, goal=10, storage_mb_per_s=100),
+    Case("slow-classic", "classic", PER_RANK, clients=3, goal=10, storage_mb_per_s=100),
+    *(
+        Case(f"slow-once-{writer}", writer, ONCE, goal=25, storage_mb_per_s=40)
+        for writer in ("mpiio", "classic", "netcdf4-plain", "pnetcdf", "parallel")
+    ),
 ]

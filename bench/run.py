@@ -90,7 +90,7 @@ class Bench(Launcher):
         yield [case.name, spread(shim), spread(direct), ratio, forwarded(rounds[0][0])]
 
     @contextlib.contextmanager
-    def _slow_storage(self) -> Iterator[Path]:
+    def _slow_storage(self, mb_per_s: int) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix="cfio-bench.", dir=self.directory) as name:
             store, mount = Path(name, "store"), Path(name, "mount")
             store.mkdir()
@@ -103,19 +103,19 @@ class Bench(Launcher):
                             raise LaunchError("the slow storage could not be mounted")
                         time.sleep(0.02)
                     # Looking a name up gives testfs an order.
-                    (mount / f".testfs/rate={cases.SLOW_MB_PER_S * 10**6}").exists()
+                    (mount / f".testfs/rate={mb_per_s * 10**6}").exists()
                     yield mount
                 finally:
                     subprocess.run(["fusermount3", "-uzq", str(mount)], check=False)
                     daemon.kill()
 
     def slow(self, case: Case) -> Rows:
-        with self._slow_storage() as storage:
+        with self._slow_storage(case.storage_mb_per_s) as storage:
             for files in "new files", "over old ones":
                 run = self.run(case, "shim", storage)
-                storage_ms = run.report["bytes_forwarded"] / cases.SLOW_MB_PER_S / 1e3
+                storage_ms = run.report["bytes_forwarded"] / case.storage_mb_per_s / 1e3
                 waited_ms = sum(run.values["step"])
-                share = verdict(100 * waited_ms / max(storage_ms, 1), 10)
+                share = verdict(100 * waited_ms / max(storage_ms, 1), case.goal)
                 yield [
                     f"{case.name}, {files}",
                     figure(waited_ms),
@@ -193,7 +193,7 @@ TABLES = [
         [(Bench.job, case) for case in cases.JOBS],
     ),
     Table(
-        f"Three clients on storage of {cases.SLOW_MB_PER_S} MB/s",
+        "Slow storage: three clients at 100 MB/s, and one file of 16 MiB at 40 MB/s",
         "Case|Model waited, ms|Storage took, ms|Share, %|Forwarded",
         [(Bench.slow, case) for case in cases.SLOW],
     ),
