@@ -10,7 +10,7 @@
 static struct fatal_handler {
     MPI_Errhandler predefined;
     MPI_Errhandler stand_ins[CFIO_HANDLED_KINDS];
-    MPI_Comm keeper; /* has `predefined`: Open MPI counts even the references to those */
+    MPI_Comm keeper; /* a source of references to `predefined`, which Open MPI counts */
 } handlers[2];
 static int handler_count;
 
@@ -80,8 +80,10 @@ static void add_handler(MPI_Errhandler predefined)
     CFIO_MPI(PMPI_Comm_create_errhandler, comm_failed, &handler->stand_ins[CFIO_HANDLED_COMM]);
     CFIO_MPI(PMPI_Win_create_errhandler, win_failed, &handler->stand_ins[CFIO_HANDLED_WIN]);
     CFIO_MPI(PMPI_File_create_errhandler, file_failed, &handler->stand_ins[CFIO_HANDLED_FILE]);
-    CFIO_MPI(PMPI_Comm_dup, MPI_COMM_SELF, &handler->keeper);
-    CFIO_MPI(PMPI_Comm_set_errhandler, handler->keeper, predefined);
+    if (CFIO_IS_OPEN_MPI) {
+        CFIO_MPI(PMPI_Comm_dup, MPI_COMM_SELF, &handler->keeper);
+        CFIO_MPI(PMPI_Comm_set_errhandler, handler->keeper, predefined);
+    }
 }
 
 MPI_Errhandler cfio_abort_stand_in(MPI_Errhandler handler, enum cfio_handled kind)
@@ -108,15 +110,18 @@ void cfio_abort_hide(MPI_Errhandler *handler)
     if (!fatal)
         return;
     CFIO_MPI(PMPI_Errhandler_free, handler);
-    CFIO_MPI(PMPI_Comm_get_errhandler, fatal->keeper, handler);
+    if (CFIO_IS_OPEN_MPI)
+        CFIO_MPI(PMPI_Comm_get_errhandler, fatal->keeper, handler);
+    else
+        *handler = fatal->predefined;
 }
 
-static void adopt_comm(MPI_Comm comm)
+void cfio_abort_copy_handler(MPI_Comm from, MPI_Comm to)
 {
     MPI_Errhandler handler;
 
-    CFIO_MPI(PMPI_Comm_get_errhandler, comm, &handler);
-    CFIO_MPI(PMPI_Comm_set_errhandler, comm, cfio_abort_stand_in(handler, CFIO_HANDLED_COMM));
+    CFIO_MPI(PMPI_Comm_get_errhandler, from, &handler);
+    CFIO_MPI(PMPI_Comm_set_errhandler, to, cfio_abort_stand_in(handler, CFIO_HANDLED_COMM));
     CFIO_MPI(PMPI_Errhandler_free, &handler);
 }
 
@@ -131,10 +136,10 @@ void cfio_abort_start(void)
 #ifdef MPI_ERRORS_ABORT
     add_handler(MPI_ERRORS_ABORT);
 #endif
-    adopt_comm(cfio_world.outer);
+    cfio_abort_copy_handler(cfio_world.outer, cfio_world.outer);
     if (CFIO_IS_OPEN_MPI) {
-        adopt_comm(cfio_world.inner);
-        adopt_comm(MPI_COMM_SELF);
+        cfio_abort_copy_handler(cfio_world.outer, cfio_world.inner);
+        cfio_abort_copy_handler(MPI_COMM_SELF, MPI_COMM_SELF);
     }
 }
 

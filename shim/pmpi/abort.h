@@ -19,6 +19,9 @@ void cfio_abort_start(void);
 /* The handler to give MPI when the program asks for `handler`. */
 MPI_Errhandler cfio_abort_stand_in(MPI_Errhandler handler, enum cfio_handled kind);
 
+/* Gives `to` the handler of `from`, or its stand-in. */
+void cfio_abort_copy_handler(MPI_Comm from, MPI_Comm to);
+
 /* Exchanges a reference to a stand-in for a reference to the predefined handler. */
 void cfio_abort_hide(MPI_Errhandler *handler);
 

@@ -73,7 +73,7 @@ static int create_keyval(__typeof__(PMPI_Comm_create_keyval) *real,
                          MPI_Comm_copy_attr_function *copy, MPI_Comm_delete_attr_function *delete,
                          int *key, void *extra)
 {
-    if (!cfio_world_is_carved())
+    if (!cfio_world_is_carved() || !key)
         return real(copy, delete, key, extra);
 
     int error = real(copy ? copy_attribute : NULL, delete ? delete_attribute : NULL, key, extra);

@@ -70,28 +70,37 @@ void cfio_environment_start(void)
 
 #if MPI_VERSION >= 4
 
-/* A library may open a session inside a program that has called MPI_Init. */
+/*
+ * A library may open a session inside a program that has called MPI_Init. Failure shows in the
+ * handle, since MPICH returns MPI_SUCCESS once the program's own error handler has run.
+ */
 CFIO_EXPORT int PMPI_Group_from_session_pset(MPI_Session session, const char *name,
                                              MPI_Group *group)
 {
-    int error = CFIO_REAL(PMPI_Group_from_session_pset)(session, name, group);
+    MPI_Group whole = MPI_GROUP_NULL, clients;
 
-    if (error != MPI_SUCCESS || !cfio_world_is_carved() || *group == MPI_GROUP_NULL)
-        return error;
+    if (!cfio_world_is_carved() || !group)
+        return CFIO_REAL(PMPI_Group_from_session_pset)(session, name, group);
 
-    MPI_Group whole = *group, clients;
-    CFIO_MPI(PMPI_Comm_group, cfio_world.inner, &clients);
-    CFIO_MPI(PMPI_Group_intersection, whole, clients, group);
-    CFIO_MPI(PMPI_Group_free, &clients);
-    CFIO_MPI(PMPI_Group_free, &whole);
-    return MPI_SUCCESS;
+    int error = CFIO_REAL(PMPI_Group_from_session_pset)(session, name, &whole);
+    *group = whole;
+    if (whole != MPI_GROUP_NULL) {
+        CFIO_MPI(PMPI_Comm_group, cfio_world.inner, &clients);
+        CFIO_MPI(PMPI_Group_intersection, whole, clients, group);
+        CFIO_MPI(PMPI_Group_free, &clients);
+        CFIO_MPI(PMPI_Group_free, &whole);
+    }
+    return error;
 }
 
 CFIO_EXPORT int PMPI_Session_get_pset_info(MPI_Session session, const char *name, MPI_Info *info)
 {
-    int error = CFIO_REAL(PMPI_Session_get_pset_info)(session, name, info);
+    if (!cfio_world_is_carved() || !info)
+        return CFIO_REAL(PMPI_Session_get_pset_info)(session, name, info);
 
-    if (error == MPI_SUCCESS && cfio_world_is_carved())
+    *info = MPI_INFO_NULL;
+    int error = CFIO_REAL(PMPI_Session_get_pset_info)(session, name, info);
+    if (*info != MPI_INFO_NULL)
         hide_servers(*info, "mpi_size");
     return error;
 }

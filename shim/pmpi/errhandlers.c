@@ -1,4 +1,7 @@
-/* The calls that make, set, get and invoke error handlers. See abort.h and relays.h for why. */
+/*
+ * The calls that make, set, get and invoke error handlers. See abort.h and relays.h for why.
+ * Under MPICH, a call that has failed returns MPI_SUCCESS if the program's own handler ran.
+ */
 #include "shim/pmpi/abort.h"
 #include "shim/pmpi/relays.h"
 #include "shim/pmpi/world.h"
@@ -10,7 +13,7 @@ static MPI_Comm_errhandler_function *relayed(MPI_Comm_errhandler_function *handl
 
 static int hidden(int error, MPI_Errhandler *handler)
 {
-    if (error == MPI_SUCCESS)
+    if (error == MPI_SUCCESS && handler)
         cfio_abort_hide(handler);
     return error;
 }
@@ -19,11 +22,12 @@ static int set_on_comm(__typeof__(PMPI_Comm_set_errhandler) *real, MPI_Comm comm
                        MPI_Errhandler handler)
 {
     MPI_Comm inner = cfio_world_map(comm), outer = cfio_world_unmap(inner);
+    int error = real(inner, cfio_abort_stand_in(handler, CFIO_HANDLED_COMM));
 
-    handler = cfio_abort_stand_in(handler, CFIO_HANDLED_COMM);
-    int error = real(inner, handler);
     /* Errors that have no communicator are raised on the real world. */
-    return error == MPI_SUCCESS && outer != inner ? real(outer, handler) : error;
+    if (outer != inner)
+        cfio_abort_copy_handler(inner, outer);
+    return error;
 }
 
 CFIO_EXPORT int PMPI_Comm_create_errhandler(MPI_Comm_errhandler_function *function,
@@ -82,10 +86,10 @@ CFIO_EXPORT int PMPI_File_get_errhandler(MPI_File file, MPI_Errhandler *handler)
 /* On an object whose handler was never set, MPICH aborts here without asking the world's. */
 CFIO_EXPORT int PMPI_Comm_call_errhandler(MPI_Comm comm, int errorcode)
 {
-    MPI_Errhandler handler;
+    MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
     int error = CFIO_REAL(PMPI_Comm_get_errhandler)(cfio_world_map(comm), &handler);
 
-    if (error != MPI_SUCCESS)
+    if (handler == MPI_ERRHANDLER_NULL)
         return error;
     cfio_abort_before_handler(handler);
     return CFIO_REAL(PMPI_Comm_call_errhandler)(cfio_world_map(comm), errorcode);
@@ -93,10 +97,10 @@ CFIO_EXPORT int PMPI_Comm_call_errhandler(MPI_Comm comm, int errorcode)
 
 CFIO_EXPORT int PMPI_Win_call_errhandler(MPI_Win win, int errorcode)
 {
-    MPI_Errhandler handler;
+    MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
     int error = CFIO_REAL(PMPI_Win_get_errhandler)(win, &handler);
 
-    if (error != MPI_SUCCESS)
+    if (handler == MPI_ERRHANDLER_NULL)
         return error;
     cfio_abort_before_handler(handler);
     return CFIO_REAL(PMPI_Win_call_errhandler)(win, errorcode);
