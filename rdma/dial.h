@@ -1,0 +1,11 @@
+/* The caller's side of the handshake in protocol.h. */
+#pragma once
+
+#include "rdma/protocol.h"
+
+/* Returns a Unix socket on which the hub has proved itself. */
+int cfio_dial_local(const struct cfio_hub_address *hub);
+
+/* Sends the request and returns the hub's verdict. The descriptors are as in socket.h. */
+int cfio_dial_request(int fd, const struct cfio_request *request, const int *given,
+                      struct cfio_welcome *welcome, int *taken);

@@ -1,0 +1,297 @@
+#include "rdma/door.h"
+
+#include "common/log.h"
+#include "rdma/socket.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <utlist.h>
+
+#define KNOCK_TIMEOUT_MS 5000
+#define STRANGERS_MAX    256 /* callers that have not knocked; the oldest makes way */
+#define ACCEPTS_AT_ONCE  32
+
+struct listener {
+    struct cfio_watch watch;
+    struct cfio_door *door;
+    int fd;
+};
+
+struct cfio_door {
+    struct cfio_hub *hub;
+    struct cfio_hub_address address;
+    struct listener local, network;
+    struct cfio_caller *strangers; /* oldest first */
+    struct cfio_caller *known;     /* have knocked, and may take as long as they need */
+    struct cfio_caller *done;
+    int stranger_count;
+};
+
+static const struct cfio_backend *const backend_for[CFIO_PURPOSES] = {
+    [CFIO_PURPOSE_SHM] = &cfio_shm_backend,
+};
+
+static void unlist(struct cfio_caller *caller)
+{
+    struct cfio_door *door = caller->door;
+
+    if (caller->stage == CFIO_CALLER_KNOCKS) {
+        DL_DELETE(door->strangers, caller);
+        door->stranger_count--;
+    } else {
+        DL_DELETE(door->known, caller);
+    }
+}
+
+int cfio_caller_take(struct cfio_caller *caller)
+{
+    int fd = caller->fd;
+
+    cfio_hub_unwatch(caller->door->hub, fd);
+    caller->fd = -1;
+    unlist(caller);
+    DL_APPEND(caller->door->done, caller);
+    return fd;
+}
+
+/* `why` is null for a caller that went by itself, as one does that tries several addresses. */
+static void dismiss(struct cfio_caller *caller, const char *why)
+{
+    if (why)
+        cfio_log(CFIO_LOG_DETAIL, "dropped a connection: %s", why);
+    cfio_fd_close(&(int){cfio_caller_take(caller)});
+}
+
+static void answer_knock(struct cfio_caller *caller)
+{
+    struct cfio_door *door = caller->door;
+    const struct cfio_knock *knock = &caller->knock;
+
+    if (knock->magic != CFIO_PROTOCOL_MAGIC ||
+        !cfio_tokens_match(knock->token, door->address.knock, sizeof knock->token)) {
+        dismiss(caller, "it is not from this job");
+    } else if (knock->version != CFIO_PROTOCOL_VERSION) {
+        cfio_log(CFIO_LOG_ERROR, "dropped a connection from another version of cfioshim; "
+                                 "preload the same library on all hosts");
+        dismiss(caller, NULL);
+    } else if (cfio_socket_send(caller->fd, door->address.proof, CFIO_TOKEN_BYTES, NULL,
+                                CFIO_DEADLINE_NOW)) {
+        dismiss(caller, NULL);
+    } else {
+        unlist(caller);
+        caller->stage = CFIO_CALLER_REQUESTS;
+        caller->received = 0;
+        DL_APPEND(door->known, caller);
+    }
+}
+
+static bool request_is_valid(const struct cfio_caller *caller)
+{
+    const struct cfio_request *request = &caller->request;
+
+    if (request->purpose >= CFIO_PURPOSES ||
+        (request->purpose == CFIO_PURPOSE_SHM) != caller->is_local)
+        return false;
+    return !request->region_bytes ||
+           (request->block_bytes && request->block_bytes <= CFIO_MIB &&
+            powerof2(request->block_bytes) && request->region_bytes % request->block_bytes == 0);
+}
+
+static void answer_request(struct cfio_caller *caller)
+{
+    const struct cfio_request *request = &caller->request;
+    struct cfio_hub *hub = caller->door->hub;
+    struct cfio_peer *peer = NULL;
+    int fd = caller->fd;
+
+    if (!cfio_tokens_match(request->secret, cfio_link_config.secret, sizeof request->secret)) {
+        dismiss(caller, "it lacks the job's secret");
+        return;
+    }
+    if (!request_is_valid(caller)) {
+        dismiss(caller, "its request is malformed");
+        return;
+    }
+    const struct cfio_backend *backend = backend_for[request->purpose];
+    caller->stage = CFIO_CALLER_PARKED;
+    if (backend)
+        caller->welcome.error = backend->accept(hub, caller, &peer);
+    if (peer)
+        cfio_hub_admit(hub, peer, backend, request);
+    int error = cfio_socket_send(fd, &caller->welcome, sizeof caller->welcome, caller->given,
+                                 CFIO_DEADLINE_NOW);
+    if (error && peer)
+        cfio_peer_drop(peer, NULL);
+    if (peer && caller->welcome.error)
+        cfio_peer_drop(peer, strerror(-caller->welcome.error));
+    if (!peer && (error || caller->welcome.error))
+        dismiss(caller, NULL);
+}
+
+static void caller_ready(struct cfio_watch *watch, uint32_t events)
+{
+    struct cfio_caller *caller = CFIO_CONTAINER(watch, struct cfio_caller, watch);
+    bool knocks = caller->stage == CFIO_CALLER_KNOCKS;
+    char *part = knocks ? (char *)&caller->knock : (char *)&caller->request;
+    size_t bytes = knocks ? sizeof caller->knock : sizeof caller->request;
+
+    (void)events;
+    if (caller->fd < 0)
+        return;
+    if (caller->stage == CFIO_CALLER_PARKED) {
+        dismiss(caller, NULL);
+        return;
+    }
+    ssize_t got = cfio_socket_read(caller->fd, part + caller->received, bytes - caller->received,
+                                   knocks ? NULL : caller->passed);
+    if (got < 0) {
+        if (got != -EAGAIN)
+            dismiss(caller, NULL);
+    } else if ((caller->received += (size_t)got) == bytes) {
+        (knocks ? answer_knock : answer_request)(caller);
+    }
+}
+
+static void greet(struct cfio_door *door, int fd, bool is_local)
+{
+    struct cfio_caller *caller = malloc(sizeof *caller);
+
+    if (!caller) {
+        cfio_fd_close(&fd);
+        return;
+    }
+    *caller = (struct cfio_caller){
+        .fd = fd,
+        .passed = {-1, -1},
+        .door = door,
+        .watch = {caller_ready},
+        .deadline_ns = cfio_deadline_after(KNOCK_TIMEOUT_MS),
+        .is_local = is_local,
+    };
+    DL_APPEND(door->strangers, caller);
+    door->stranger_count++;
+    if (is_local && !cfio_socket_is_ours(fd))
+        dismiss(caller, "it is from another user");
+    else if (cfio_hub_watch(door->hub, fd, EPOLLIN, &caller->watch))
+        dismiss(caller, "it cannot be watched");
+    else
+        caller_ready(&caller->watch, EPOLLIN);
+    if (door->stranger_count > STRANGERS_MAX)
+        dismiss(door->strangers, "too many are silent");
+}
+
+static void listener_ready(struct cfio_watch *watch, uint32_t events)
+{
+    struct listener *listener = CFIO_CONTAINER(watch, struct listener, watch);
+    struct cfio_door *door = listener->door;
+    int fd = 0;
+
+    (void)events;
+    for (int i = 0; i < ACCEPTS_AT_ONCE && fd >= 0; i++) {
+        fd = cfio_fd_keep(accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK));
+        if (fd >= 0)
+            greet(door, fd, listener == &door->local);
+    }
+    if (fd != -EMFILE && fd != -ENFILE)
+        return;
+    if (door->strangers) {
+        dismiss(door->strangers, "no descriptor is left");
+    } else {
+        cfio_log(CFIO_LOG_ERROR, "no descriptor is left for another link; raise `ulimit -Hn`");
+        door->hub->error = fd;
+    }
+}
+
+int64_t cfio_door_deadline(const struct cfio_door *door)
+{
+    return door->strangers ? door->strangers->deadline_ns : CFIO_DEADLINE_NEVER;
+}
+
+void cfio_door_sweep(struct cfio_door *door)
+{
+    struct cfio_caller *caller, *next;
+
+    while (door->strangers && door->strangers->deadline_ns <= cfio_now_ns()) {
+        caller = door->strangers;
+        /* It may be the hub that was slow. */
+        caller_ready(&caller->watch, EPOLLIN);
+        if (caller == door->strangers)
+            dismiss(caller, "it stayed silent");
+    }
+    DL_FOREACH_SAFE (door->done, caller, next) {
+        for (int i = 0; i < CFIO_PASSED_FDS; i++)
+            cfio_fd_close(&caller->passed[i]);
+        free(caller);
+    }
+    door->done = NULL;
+}
+
+static int start_listening(struct cfio_door *door, struct listener *listener, int fd)
+{
+    *listener = (struct listener){{listener_ready}, door, fd};
+    if (fd < 0)
+        return fd;
+    if (listen(fd, INT_MAX))
+        return -errno;
+    return cfio_hub_watch(door->hub, fd, EPOLLIN, &listener->watch);
+}
+
+static int bind_local(const struct cfio_hub_address *address)
+{
+    struct sockaddr_un name;
+    socklen_t length = cfio_socket_local_name(address, &name);
+    int fd = cfio_socket_open(AF_UNIX);
+
+    if (fd >= 0 && bind(fd, (struct sockaddr *)&name, length)) {
+        int error = -errno;
+
+        cfio_fd_close(&fd);
+        return error;
+    }
+    return fd;
+}
+
+/* The ledger's hub has a link from every client, and the usual soft limit is 1,024. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        (void)setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+int cfio_door_open(struct cfio_hub *hub, struct cfio_hub_address *address)
+{
+    struct cfio_door *door = hub->door = malloc(sizeof *door);
+
+    if (!door)
+        return -ENOMEM;
+    *door = (struct cfio_door){.hub = hub, .local.fd = -1, .network.fd = -1};
+    /* The tokens and the socket's name. */
+    if (getentropy(address, offsetof(struct cfio_hub_address, host)))
+        return -errno;
+    address->host = cfio_link_config.host;
+    address->rank = cfio_link_config.rank;
+    raise_descriptor_limit();
+    int error = start_listening(door, &door->local, bind_local(address));
+    door->address = *address;
+    return error;
+}
+
+void cfio_door_close(struct cfio_door *door)
+{
+    if (!door)
+        return;
+    cfio_fd_close(&door->local.fd);
+    cfio_fd_close(&door->network.fd);
+    while (door->strangers || door->known)
+        dismiss(door->strangers ? door->strangers : door->known, NULL);
+    cfio_door_sweep(door);
+    free(door);
+}

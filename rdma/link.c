@@ -1,0 +1,169 @@
+/* The connecting end: the choice of a back end, and the frames on top of it. */
+#include "common/log.h"
+#include "rdma/backend.h"
+#include "rdma/region.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* A hub drops a caller that stalls in the handshake, as ours may on a crowded host. */
+#define CONNECT_TRIES 4
+
+#define CLOSE_TIMEOUT_MS 5000
+
+struct cfio_link_config cfio_link_config;
+
+int cfio_link_setup(const struct cfio_link_config *config)
+{
+    cfio_link_config = *config;
+    if (config->transport == CFIO_TRANSPORT_SHM && config->hosts > 1) {
+        if (config->rank == 0)
+            cfio_log(CFIO_LOG_ERROR, "CFIO_TRANSPORT=shm cannot join the job's %d hosts; unset it",
+                     config->hosts);
+        return -EINVAL;
+    }
+    return 0;
+}
+
+void cfio_link_forget(void)
+{
+    cfio_fd_close_all();
+}
+
+static int connect_by(const struct cfio_backend *backend, const struct cfio_hub_address *address,
+                      bool staging, struct cfio_link **link)
+{
+    struct cfio_request request = {.rank = cfio_link_config.rank};
+    int error = -ECONNRESET;
+
+    memcpy(request.secret, cfio_link_config.secret, sizeof request.secret);
+    if (staging) {
+        request.region_bytes = cfio_region.bytes;
+        request.block_bytes = cfio_region.block_bytes;
+    }
+    for (int tries = 0; tries < CONNECT_TRIES && error == -ECONNRESET; tries++)
+        error = backend->connect(address, &request, link);
+    if (error)
+        return error;
+    (*link)->backend = backend;
+    cfio_stats_count(backend->counter, 1);
+    return 0;
+}
+
+int cfio_link_connect(const struct cfio_address *address, bool staging, struct cfio_link **link)
+{
+    const struct cfio_hub_address *hub = (const void *)address;
+    const struct cfio_backend *backend = &cfio_shm_backend;
+
+    if (staging && !cfio_region.base)
+        return -EINVAL;
+    int error = connect_by(backend, hub, staging, link);
+    if (error)
+        cfio_log(CFIO_LOG_ERROR, "cannot connect to the I/O server on rank %d by %s: %s", hub->rank,
+                 backend->name, strerror(-error));
+    return error;
+}
+
+static int send_frame(struct cfio_link *link, struct cfio_frame frame, const void *message)
+{
+    return link->error ? link->error : link->backend->send(link, frame, message);
+}
+
+int cfio_link_send(struct cfio_link *link, const void *message, size_t bytes)
+{
+    if (bytes > CFIO_LINK_MESSAGE_MAX)
+        return -EMSGSIZE;
+    link->unsettled = true;
+    return send_frame(link, (struct cfio_frame){CFIO_FRAME_MESSAGE, (uint32_t)bytes}, message);
+}
+
+/* Waits until the inbox holds a whole frame at that offset. */
+static int await_frame(struct cfio_link *link, size_t offset, struct cfio_frame *frame,
+                       int64_t deadline_ns, int wake_fd)
+{
+    for (;;) {
+        size_t held = cfio_fifo_bytes(&link->inbox) - offset;
+
+        if (held >= sizeof *frame) {
+            memcpy(frame, cfio_fifo_front(&link->inbox) + offset, sizeof *frame);
+            if (!cfio_frame_is_valid(*frame))
+                return link->error = -EPROTO;
+            if (held - sizeof *frame >= frame->bytes)
+                return 0;
+        }
+        if (link->error)
+            return link->error;
+        int error = link->backend->read(link, deadline_ns, wake_fd);
+        if (error == -EAGAIN || error == -EINTR)
+            return error;
+        link->error = error;
+    }
+}
+
+/* The answer follows all that the server sent before, which meanwhile gathers in the inbox. */
+static int settle_by_round_trip(struct cfio_link *link, int64_t deadline_ns)
+{
+    struct cfio_frame frame = {CFIO_FRAME_SETTLE, 0};
+    size_t offset = 0;
+    int error = send_frame(link, frame, "");
+
+    while (!error && !(error = await_frame(link, offset, &frame, deadline_ns, -1))) {
+        if (frame.kind == CFIO_FRAME_SETTLE) {
+            unsigned char *answer = cfio_fifo_front(&link->inbox) + offset;
+
+            link->inbox.end -= sizeof frame;
+            memmove(answer, answer + sizeof frame, cfio_fifo_bytes(&link->inbox) - offset);
+            break;
+        }
+        offset += sizeof frame + frame.bytes;
+    }
+    return error;
+}
+
+int cfio_link_settle(struct cfio_link *link)
+{
+    link->unsettled = false;
+    if (link->error)
+        return link->error;
+    if (link->backend->settle)
+        return link->backend->settle(link);
+    return settle_by_round_trip(link, CFIO_DEADLINE_NEVER);
+}
+
+static int receive(struct cfio_link *link, void *message, int64_t deadline_ns, int wake_fd)
+{
+    struct cfio_frame frame;
+    int error = await_frame(link, 0, &frame, deadline_ns, wake_fd);
+
+    if (error)
+        return error;
+    if (frame.kind != CFIO_FRAME_MESSAGE)
+        return link->error = -EPROTO;
+    memcpy(message, cfio_fifo_front(&link->inbox) + sizeof frame, frame.bytes);
+    cfio_fifo_consume(&link->inbox, sizeof frame + frame.bytes);
+    return (int)frame.bytes;
+}
+
+int cfio_link_receive(struct cfio_link *link, void *message, int timeout_ms)
+{
+    return receive(link, message, cfio_deadline_after(timeout_ms), -1);
+}
+
+int cfio_link_watch(struct cfio_link *link, void *message, int wake_fd)
+{
+    return receive(link, message, CFIO_DEADLINE_NEVER, wake_fd);
+}
+
+const void *cfio_link_board(const struct cfio_link *link)
+{
+    return link->board;
+}
+
+void cfio_link_close(struct cfio_link *link)
+{
+    /* Closing a socket that has unread bytes discards the unsent ones. */
+    if (link->unsettled && !link->backend->settle)
+        (void)settle_by_round_trip(link, cfio_deadline_after(CLOSE_TIMEOUT_MS));
+    cfio_fifo_free(&link->inbox);
+    link->backend->close(link);
+}
