@@ -78,7 +78,10 @@ int cfio_file_return(struct cfio_file *file, int64_t begin_ns, int error, int fa
 /* The second half of that, outside the bracket. */
 int cfio_file_raise(MPI_File handle, int failure);
 
-/* A real call inside the bracket. It may run the program's error handler, which is not inside. */
+/*
+ * A real call inside the bracket. It may run the program's error handler, which is not inside.
+ * MPICH 4.3 then returns MPI_SUCCESS, so success does not prove that the arguments were valid.
+ */
 #define CFIO_FILE_REAL(name, ...)                                                                  \
     __extension__({                                                                                \
         cfio_thread_inside--;                                                                      \

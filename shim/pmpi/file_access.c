@@ -188,7 +188,7 @@ static void transfer_split(struct cfio_access *access)
 
     access->error =
         CFIO_FILE_REAL(PMPI_File_write_at_all_begin, file->handle, 0, file, 0, MPI_BYTE);
-    if (access->error)
+    if (access->error || file->is_split)
         return;
     transfer_in_order(access);
     file->is_split = true;

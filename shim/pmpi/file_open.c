@@ -159,11 +159,13 @@ static void end_call(int64_t begin_ns, struct cfio_file_stats *stats)
         cfio_thread_inside--;
 }
 
+/* Only the handle tells whether this worked: see CFIO_FILE_REAL. */
 static int open_real(MPI_Comm comm, const char *name, int amode, MPI_Info info, MPI_File *handle)
 {
+    *handle = MPI_FILE_NULL;
     int error = CFIO_REAL(PMPI_File_open)(comm, name, amode, info, handle);
 
-    if (error == MPI_SUCCESS)
+    if (error == MPI_SUCCESS && *handle != MPI_FILE_NULL)
         cfio_abort_adopt_file(*handle);
     return error;
 }
@@ -172,14 +174,17 @@ CFIO_EXPORT int PMPI_File_open(MPI_Comm comm, const char *name, int amode, MPI_I
                                MPI_File *handle)
 {
     comm = cfio_world_map(comm);
+    if (!handle)
+        return CFIO_REAL(PMPI_File_open)(comm, name, amode, info, handle);
     if (!cfio_client_is_on() || !name)
         return open_real(comm, name, amode, info, handle);
     if (amode & (MPI_MODE_RDONLY | MPI_MODE_APPEND))
         await_landing(name);
     int64_t begin_ns = cfio_call_begin();
     int error = open_real(comm, name, amode, info, handle);
+    bool is_open = error == MPI_SUCCESS && *handle != MPI_FILE_NULL;
 
-    end_call(begin_ns, error ? NULL : adopt(*handle, comm, name, amode, info)->stats);
+    end_call(begin_ns, is_open ? adopt(*handle, comm, name, amode, info)->stats : NULL);
     return error;
 }
 

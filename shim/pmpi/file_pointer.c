@@ -106,7 +106,7 @@ CFIO_EXPORT int PMPI_File_seek(MPI_File handle, MPI_Offset offset, int whence)
         cfio_pointer_lend(file);
     int error = CFIO_FILE_REAL(PMPI_File_seek, handle, offset, whence);
 
-    if (!error && whence == MPI_SEEK_SET)
+    if (!error && whence == MPI_SEEK_SET && offset >= 0)
         cfio_pointer_set(file, offset);
     return cfio_file_return(file, begin_ns, error, failure);
 }

@@ -47,8 +47,8 @@ int cfio_view_write(struct cfio_file *file, int64_t offset, int64_t bytes,
 static const char *find_obstacle(MPI_Offset displacement, const struct cfio_datatype *etype,
                                  const struct cfio_datatype *filetype, const char *representation)
 {
-    if (!etype || !filetype || !representation || etype->size == 0 || displacement < 0 ||
-        displacement > CFIO_PATTERN_MAX)
+    if (!etype || !filetype || !representation || etype->size == 0 ||
+        filetype->size % etype->size != 0 || displacement < 0 || displacement > CFIO_PATTERN_MAX)
         return "the view is not valid";
     if (strcasecmp(representation, "native") != 0 && strcasecmp(representation, "internal") != 0)
         return "the view converts the data, as external32 does";
@@ -118,7 +118,7 @@ CFIO_EXPORT int PMPI_File_set_view(MPI_File handle, MPI_Offset displacement, MPI
         cfio_shared_pointer_take_all(file);
     if (error)
         view.etype_bytes = file->view.etype_bytes;
-    else
+    else if (!view.why)
         cfio_pointer_set(file, 0);
     view.is_direct = any[DIRECT];
     if (error || view.is_direct)
