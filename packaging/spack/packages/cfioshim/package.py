@@ -1,7 +1,10 @@
-from spack.package import MakefilePackage, depends_on, license, variant, version
+# MakefilePackage has no import by name that works both before and since Spack 1.0.
+# ruff: noqa: F403, F405, UP037
+# mypy: disable-error-code="name-defined, misc, call-arg"
+from spack.package import *
 
 
-class Cfioshim(MakefilePackage):  # type: ignore[misc]
+class Cfioshim(MakefilePackage):
     """A preloaded library that turns a few ranks of an unmodified MPI program into I/O servers
     for its NetCDF and MPI-IO output."""
 
@@ -24,7 +27,7 @@ class Cfioshim(MakefilePackage):  # type: ignore[misc]
     depends_on("rdma-core")
 
     @property
-    def build_targets(self) -> list[str]:
+    def build_targets(self) -> "list[str]":
         spec = self.spec
         pnetcdf = "PNETCDF=no"
         if spec.satisfies("+pnetcdf"):
@@ -38,5 +41,5 @@ class Cfioshim(MakefilePackage):  # type: ignore[misc]
         ]
 
     @property
-    def install_targets(self) -> list[str]:
+    def install_targets(self) -> "list[str]":
         return [*self.build_targets, f"PREFIX={self.prefix}", "install"]
