@@ -58,8 +58,8 @@ static void die(enum cfio_handled kind, void *object, const int *code, va_list d
 
 #endif
 
-#define DEFINE_STAND_IN(name, type, kind)                                                          \
-    static void name(type *object, int *code, ...)                                                 \
+#define DEFINE_STAND_IN(name, pointer, kind)                                                       \
+    static void name(pointer object, int *code, ...)                                               \
     {                                                                                              \
         va_list details;                                                                           \
                                                                                                    \
@@ -68,9 +68,9 @@ static void die(enum cfio_handled kind, void *object, const int *code, va_list d
         va_end(details);                                                                           \
     }
 
-DEFINE_STAND_IN(comm_failed, MPI_Comm, CFIO_HANDLED_COMM)
-DEFINE_STAND_IN(win_failed, MPI_Win, CFIO_HANDLED_WIN)
-DEFINE_STAND_IN(file_failed, MPI_File, CFIO_HANDLED_FILE)
+DEFINE_STAND_IN(comm_failed, MPI_Comm *, CFIO_HANDLED_COMM)
+DEFINE_STAND_IN(win_failed, MPI_Win *, CFIO_HANDLED_WIN)
+DEFINE_STAND_IN(file_failed, MPI_File *, CFIO_HANDLED_FILE)
 
 static void add_handler(MPI_Errhandler predefined)
 {

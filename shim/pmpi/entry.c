@@ -1,5 +1,6 @@
 #include "shim/pmpi/entry.h"
 
+#include "common/real.h"
 #include "shim/pmpi/abi.h"
 #include "shim/pmpi/object.h"
 

@@ -12,6 +12,7 @@
 
 #ifdef OPEN_MPI
 #define CFIO_IS_OPEN_MPI 1
+#include <mpi-ext.h> /* more functions that take a communicator */
 /* Open MPI's predefined handles are the addresses of variables. */
 #undef OMPI_PREDEFINED_GLOBAL
 #define OMPI_PREDEFINED_GLOBAL(type, global) ((type)CFIO_REAL_CACHED(cfio_real_variable, #global))

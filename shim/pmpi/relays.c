@@ -25,7 +25,8 @@ static void relay_to_c(MPI_Comm_errhandler_function *handler, MPI_Comm *comm, in
 {
     MPI_Comm seen = cfio_world_unmap(*comm);
 
-    handler(&seen, code, CFIO_IS_OPEN_MPI ? function : NULL, NULL);
+    /* MPICH's C++ layer passes an object instead, which has to arrive as it is. */
+    handler(seen == *comm ? comm : &seen, code, CFIO_IS_OPEN_MPI ? function : NULL, NULL);
 }
 
 static void relay_to_fortran(void (*handler)(MPI_Fint *, int *), const MPI_Fint *comm, int *code)

@@ -46,9 +46,18 @@ function arguments(list, remap,    count, each, i, argument, result) {
     return result
 }
 
-function emit(symbol, list, callee, remap) {
+# A wrapper is one jump through a pointer, which at first leads to the function that looks the
+# callee up. Testing the pointer instead would make the compiler save every argument on every call.
+function emit(symbol, list, lookup, remap,    callee) {
+    callee = "callee_" symbol
+    printf "\nstatic int find_%s(%s);\n", symbol, list
+    printf "static __typeof__(&%s) _Atomic %s = find_%s;\n", symbol, callee, symbol
+    printf "\nstatic int find_%s(%s)\n{\n", symbol, list
+    printf "    %s = %s(\"%s\");\n", callee, lookup, symbol
+    printf "    return %s(%s);\n}\n", callee, arguments(list, 0)
     printf "\nCFIO_EXPORT int %s(%s)\n{\n", symbol, list
-    printf "    return %s(%s);\n}\n", callee, arguments(list, remap)
+    printf "    return atomic_load_explicit(&%s, memory_order_relaxed)(%s);\n}\n", callee,
+        arguments(list, remap)
 }
 
 /MPI/ {
@@ -75,12 +84,12 @@ END {
         list = declared[name]
         takes_comm = list ~ /(^|,) *(const )?MPI_Comm( [A-Za-z_0-9]+)? *(,|$)/
         if (name in by_hand) {
-            emit(name, list, "CFIO_ENTRY(" name ")", 0)
+            emit(name, list, "cfio_entry_find", 0)
         } else if (takes_comm && ("P" name) in declared) {
-            emit("P" name, list, "CFIO_REAL(P" name ")", 1)
-            emit(name, list, "CFIO_ENTRY(" name ")", 0)
+            emit("P" name, list, "cfio_real_require", 1)
+            emit(name, list, "cfio_entry_find", 0)
         } else if (takes_comm) {
-            emit(name, list, "CFIO_REAL(" name ")", 1)
+            emit(name, list, "cfio_real_require", 1)
         }
     }
     if (!("MPI_Send" in declared))
