@@ -55,10 +55,14 @@ extern struct cfio_link_config cfio_link_config;
 struct cfio_link {
     const struct cfio_backend *backend;
     const void *board;
+    int hub_rank;
     struct cfio_fifo inbox; /* frames from the hub; the last may be incomplete */
     bool unsettled;
     int error; /* once set, nothing more is sent or read */
 };
+
+/* Prints why a link broke while its hub may still be running. Returns -ECONNRESET. */
+int cfio_link_lost(struct cfio_link *link, const char *why);
 
 /* The start of each back end's own peer. */
 struct cfio_peer {
@@ -113,6 +117,9 @@ void cfio_peer_received(struct cfio_peer *peer, const void *data, size_t bytes);
 
 /* Pushes what was queued, when there is room again. */
 void cfio_peer_flush(struct cfio_peer *peer);
+
+/* Prints why a link broke while its process may still be running. */
+void cfio_peer_lost(const struct cfio_peer *peer, const char *why);
 
 /* The peer's last event follows what it has sent. `why` is null if it simply left. */
 void cfio_peer_drop(struct cfio_peer *peer, const char *why);

@@ -61,6 +61,12 @@ void cfio_fd_close(int *fd)
     *fd = -1;
 }
 
+int cfio_fd_fail(int fd, int error)
+{
+    cfio_fd_close(&fd);
+    return error;
+}
+
 void cfio_fd_close_all(void)
 {
     for (int fd = 0; fd < kept_end; fd++)
@@ -90,12 +96,8 @@ int cfio_memory_create(const char *name, size_t bytes)
     int fd = cfio_fd_keep(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
     if (fd < 0)
         return fd;
-    if (ftruncate(fd, (off_t)bytes) || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL)) {
-        int error = -errno;
-
-        cfio_fd_close(&fd);
-        return error;
-    }
+    if (ftruncate(fd, (off_t)bytes) || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL))
+        return cfio_fd_fail(fd, -errno);
     return fd;
 }
 

@@ -26,6 +26,9 @@ void cfio_fd_disown(int fd);
 /* Closes a kept descriptor, unless it is negative, and sets it to -1. */
 void cfio_fd_close(int *fd);
 
+/* Closes the descriptor likewise and returns `error`. */
+int cfio_fd_fail(int fd, int error);
+
 void cfio_fd_close_all(void);
 
 /* Returns zero once one of them is ready, or -EAGAIN at the deadline. */

@@ -1,6 +1,7 @@
 #include "rdma/door.h"
 
 #include "common/log.h"
+#include "rdma/network.h"
 #include "rdma/socket.h"
 
 #include <errno.h>
@@ -33,6 +34,7 @@ struct cfio_door {
 
 static const struct cfio_backend *const backend_for[CFIO_PURPOSES] = {
     [CFIO_PURPOSE_SHM] = &cfio_shm_backend,
+    [CFIO_PURPOSE_TCP] = &cfio_tcp_backend,
 };
 
 static void unlist(struct cfio_caller *caller)
@@ -56,6 +58,18 @@ int cfio_caller_take(struct cfio_caller *caller)
     unlist(caller);
     DL_APPEND(caller->door->done, caller);
     return fd;
+}
+
+struct cfio_caller *cfio_caller_find_parked(const struct cfio_caller *caller,
+                                            enum cfio_purpose purpose)
+{
+    struct cfio_caller *other;
+
+    DL_FOREACH (caller->door->known, other)
+        if (other->stage == CFIO_CALLER_PARKED && other->request.purpose == purpose &&
+            other->request.link_id == caller->request.link_id)
+            break;
+    return other;
 }
 
 /* `why` is null for a caller that went by itself, as one does that tries several addresses. */
@@ -176,7 +190,8 @@ static void greet(struct cfio_door *door, int fd, bool is_local)
     door->stranger_count++;
     if (is_local && !cfio_socket_is_ours(fd))
         dismiss(caller, "it is from another user");
-    else if (cfio_hub_watch(door->hub, fd, EPOLLIN, &caller->watch))
+    else if ((!is_local && cfio_network_watch_silence(fd, true)) ||
+             cfio_hub_watch(door->hub, fd, EPOLLIN, &caller->watch))
         dismiss(caller, "it cannot be watched");
     else
         caller_ready(&caller->watch, EPOLLIN);
@@ -246,12 +261,8 @@ static int bind_local(const struct cfio_hub_address *address)
     socklen_t length = cfio_socket_local_name(address, &name);
     int fd = cfio_socket_open(AF_UNIX);
 
-    if (fd >= 0 && bind(fd, (struct sockaddr *)&name, length)) {
-        int error = -errno;
-
-        cfio_fd_close(&fd);
-        return error;
-    }
+    if (fd >= 0 && bind(fd, (struct sockaddr *)&name, length))
+        return cfio_fd_fail(fd, -errno);
     return fd;
 }
 
@@ -264,6 +275,12 @@ static void raise_descriptor_limit(void)
         limit.rlim_cur = limit.rlim_max;
         (void)setrlimit(RLIMIT_NOFILE, &limit);
     }
+}
+
+static bool needs_network(void)
+{
+    return cfio_link_config.hosts > 1 || cfio_link_config.transport == CFIO_TRANSPORT_TCP ||
+           cfio_link_config.transport == CFIO_TRANSPORT_VERBS;
 }
 
 int cfio_door_open(struct cfio_hub *hub, struct cfio_hub_address *address)
@@ -280,6 +297,8 @@ int cfio_door_open(struct cfio_hub *hub, struct cfio_hub_address *address)
     address->rank = cfio_link_config.rank;
     raise_descriptor_limit();
     int error = start_listening(door, &door->local, bind_local(address));
+    if (!error && needs_network())
+        error = start_listening(door, &door->network, cfio_network_bind(address));
     door->address = *address;
     return error;
 }

@@ -41,3 +41,7 @@ void cfio_door_sweep(struct cfio_door *door);
 
 /* Returns the caller's socket, which the door no longer watches or closes. */
 int cfio_caller_take(struct cfio_caller *caller);
+
+/* Another socket of the same TCP link, or null. */
+struct cfio_caller *cfio_caller_find_parked(const struct cfio_caller *caller,
+                                            enum cfio_purpose purpose);

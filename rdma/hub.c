@@ -9,6 +9,7 @@
  */
 #include "rdma/backend.h"
 #include "rdma/door.h"
+#include "rdma/region.h"
 #include "rdma/shm.h"
 
 #include <errno.h>
@@ -30,7 +31,7 @@ struct entry {
     size_t bytes;
 };
 
-static const struct cfio_backend *const backends[] = {&cfio_shm_backend};
+static const struct cfio_backend *const backends[] = {&cfio_shm_backend, &cfio_tcp_backend};
 
 int cfio_hub_watch(struct cfio_hub *hub, int fd, uint32_t events, struct cfio_watch *watch)
 {
@@ -165,18 +166,14 @@ int cfio_hub_next(struct cfio_hub *hub, struct cfio_hub_event *event, int timeou
     return hub->error;
 }
 
-static bool ref_is_valid(const struct cfio_peer *peer, struct cfio_ref ref)
-{
-    return ref.offset < peer->region_bytes &&
-           ref.bytes <= peer->block_bytes - ref.offset % peer->block_bytes;
-}
-
 int cfio_hub_fetch(struct cfio_hub *hub, struct cfio_fetch *fetches, size_t count)
 {
     int error = 0;
 
     for (size_t i = 0; i < count; i++) {
-        if (!ref_is_valid(fetches[i].peer, fetches[i].ref))
+        const struct cfio_peer *peer = fetches[i].peer;
+
+        if (!cfio_ref_is_inside(fetches[i].ref, peer->region_bytes, peer->block_bytes))
             return -EFAULT;
         fetches[i].data = fetches[i].spare;
     }

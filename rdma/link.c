@@ -46,14 +46,25 @@ static int connect_by(const struct cfio_backend *backend, const struct cfio_hub_
     if (error)
         return error;
     (*link)->backend = backend;
+    (*link)->hub_rank = address->rank;
     cfio_stats_count(backend->counter, 1);
     return 0;
+}
+
+static const struct cfio_backend *choose_backend(const struct cfio_hub_address *hub)
+{
+    enum cfio_transport transport = cfio_link_config.transport;
+
+    if (transport == CFIO_TRANSPORT_SHM ||
+        (transport == CFIO_TRANSPORT_AUTO && hub->host == cfio_link_config.host))
+        return &cfio_shm_backend;
+    return &cfio_tcp_backend;
 }
 
 int cfio_link_connect(const struct cfio_address *address, bool staging, struct cfio_link **link)
 {
     const struct cfio_hub_address *hub = (const void *)address;
-    const struct cfio_backend *backend = &cfio_shm_backend;
+    const struct cfio_backend *backend = choose_backend(hub);
 
     if (staging && !cfio_region.base)
         return -EINVAL;
@@ -62,6 +73,13 @@ int cfio_link_connect(const struct cfio_address *address, bool staging, struct c
         cfio_log(CFIO_LOG_ERROR, "cannot connect to the I/O server on rank %d by %s: %s", hub->rank,
                  backend->name, strerror(-error));
     return error;
+}
+
+int cfio_link_lost(struct cfio_link *link, const char *why)
+{
+    cfio_log(CFIO_LOG_ERROR, "lost the %s link to rank %d: %s", link->backend->name, link->hub_rank,
+             why);
+    return -ECONNRESET;
 }
 
 static int send_frame(struct cfio_link *link, struct cfio_frame frame, const void *message)
@@ -74,7 +92,8 @@ int cfio_link_send(struct cfio_link *link, const void *message, size_t bytes)
     if (bytes > CFIO_LINK_MESSAGE_MAX)
         return -EMSGSIZE;
     link->unsettled = true;
-    return send_frame(link, (struct cfio_frame){CFIO_FRAME_MESSAGE, (uint32_t)bytes}, message);
+    return send_frame(link, (struct cfio_frame){CFIO_FRAME_MESSAGE, (uint32_t)bytes},
+                      bytes ? message : "");
 }
 
 /* Waits until the inbox holds a whole frame at that offset. */

@@ -21,13 +21,18 @@ void cfio_hub_admit(struct cfio_hub *hub, struct cfio_peer *peer,
     DL_APPEND(hub->peers, peer);
 }
 
+void cfio_peer_lost(const struct cfio_peer *peer, const char *why)
+{
+    cfio_log(CFIO_LOG_ERROR, "lost the %s link from rank %d: %s", peer->backend->name, peer->rank,
+             why);
+}
+
 void cfio_peer_drop(struct cfio_peer *peer, const char *why)
 {
     if (peer->leaving)
         return;
     if (why)
-        cfio_log(CFIO_LOG_ERROR, "lost the %s link from rank %d: %s", peer->backend->name,
-                 peer->rank, why);
+        cfio_peer_lost(peer, why);
     peer->leaving = true;
     DL_DELETE(peer->hub->peers, peer);
     DL_APPEND(peer->hub->leavers, peer);

@@ -1,7 +1,6 @@
 #include "rdma/region.h"
 
 #include "rdma/descriptor.h"
-#include "rdma/link.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,10 +24,8 @@ int cfio_region_create(size_t block_bytes, size_t blocks, void **base)
     if (fd < 0)
         return fd;
     *base = cfio_memory_map(fd, 0, bytes, PROT_READ | PROT_WRITE);
-    if (!*base) {
-        cfio_fd_close(&fd);
-        return -ENOMEM;
-    }
+    if (!*base)
+        return cfio_fd_fail(fd, -ENOMEM);
     cfio_region = (struct cfio_region){fd, *base, bytes, block_bytes};
     return 0;
 }

@@ -1,7 +1,7 @@
 /* The staging region, as the back ends see it. */
 #pragma once
 
-#include "common/base.h"
+#include "rdma/link.h"
 
 struct cfio_region {
     int fd;
@@ -11,3 +11,9 @@ struct cfio_region {
 };
 
 extern struct cfio_region cfio_region;
+
+/* Whether a reference lies within one block of a region of that shape, which may be empty. */
+static inline bool cfio_ref_is_inside(struct cfio_ref ref, size_t region_bytes, size_t block_bytes)
+{
+    return ref.offset < region_bytes && ref.bytes <= block_bytes - ref.offset % block_bytes;
+}

@@ -151,8 +151,7 @@ int cfio_shm_send(struct cfio_link *link, struct cfio_frame frame, const void *m
 
     if (error)
         return error;
-    if (frame.bytes)
-        cfio_ring_put(ring, at + sizeof header, message, frame.bytes);
+    cfio_ring_put(ring, at + sizeof header, message, frame.bytes);
     header.ticket = shm->commons->next_ticket++;
     cfio_ring_put(ring, at, &header, sizeof header);
     ring->written = at + sizeof header + frame.bytes; /* pairs with the load in gather_from */
