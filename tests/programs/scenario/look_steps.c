@@ -13,6 +13,7 @@
 #include <limits.h>
 #include <mpi.h>
 #include <spawn.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
