@@ -25,7 +25,8 @@ struct cfio_layout {
 
 /* What the ranks that share a stream know of it. */
 struct cfio_plan {
-    uint64_t stream; /* unique in the job */
+    uint64_t stream;   /* unique in the job */
+    uint64_t previous; /* the file's last stream, if it is closed but has not landed; else zero */
     struct cfio_identity identity;
     struct cfio_layout layout;
     uint32_t kind;
