@@ -156,4 +156,5 @@ void cfio_report_advise(struct cfio_report *report, const struct cfio_settings *
 void cfio_report_write_json(FILE *out, const struct cfio_report *report);
 
 /* Hands the few lines of the summary to `print`, without newlines. */
-void cfio_report_summarize(const struct cfio_report *report, void (*print)(const char *line));
+typedef void cfio_print_fn(void *context, const char *line);
+void cfio_report_summarize(const struct cfio_report *report, cfio_print_fn *print, void *context);

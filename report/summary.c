@@ -9,6 +9,8 @@
 #define REASONS_SHOWN 3
 
 struct line {
+    cfio_print_fn *print;
+    void *context;
     char text[2 * PATH_MAX];
 };
 
@@ -93,28 +95,28 @@ static void describe_advice(struct line *line, const struct cfio_advice *advice)
     append(line, "%s", advice->text);
 }
 
-static void flush(struct line *line, void (*print)(const char *line))
+static void flush(struct line *line)
 {
     if (line->text[0])
-        print(line->text);
+        line->print(line->context, line->text);
     line->text[0] = '\0';
 }
 
-void cfio_report_summarize(const struct cfio_report *report, void (*print)(const char *line))
+void cfio_report_summarize(const struct cfio_report *report, cfio_print_fn *print, void *context)
 {
-    struct line line = {""};
+    struct line line = {print, context, ""};
 
     describe_bytes(&line, report);
-    flush(&line, print);
+    flush(&line);
     describe_waits(&line, report);
-    flush(&line, print);
+    flush(&line);
     for (size_t index = 0; index < MIN(report->reason_count, REASONS_SHOWN); index++) {
         describe_reason(&line, report, index);
-        flush(&line, print);
+        flush(&line);
     }
     if (report->reason_count > REASONS_SHOWN)
         append(&line, "the report (CFIO_REPORT) lists more reasons for stepping aside");
-    flush(&line, print);
+    flush(&line);
     describe_advice(&line, &report->advice);
-    flush(&line, print);
+    flush(&line);
 }

@@ -48,6 +48,15 @@ struct cfio_figure cfio_text_percent(double part, double whole)
     return result;
 }
 
+struct cfio_figure cfio_text_ranks(int clients, int servers)
+{
+    struct cfio_figure result;
+
+    snprintf(result.text, sizeof result.text, "%d client%s and %d server%s", clients,
+             cfio_text_plural((uint64_t)clients), servers, cfio_text_plural((uint64_t)servers));
+    return result;
+}
+
 size_t cfio_text_character_bytes(const char *text)
 {
     static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};

@@ -3,23 +3,9 @@
 #include "common/base.h"
 #include "common/log.h"
 #include "mpi_library.h"
-#include "shim/pmpi/mpi_api.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
-
-/* A symbol that the ABI's mpi.h refers to, and that no other ABI has. */
-#if defined(OPEN_MPI)
-#define FAMILY    "Open MPI"
-#define SIGNATURE "ompi_mpi_comm_world"
-#elif defined(MPICH_VERSION)
-#define FAMILY    "MPICH"
-#define SIGNATURE "MPIR_Dup_fn"
-#else
-#error "cfioshim needs an MPI with the ABI of MPICH or of Open MPI"
-#endif
-
-#define REMEDY "build cfioshim with the program's MPI: make MPICC=/path/to/its/mpicc"
 
 static const char *program_library(void)
 {
@@ -32,16 +18,17 @@ static void check(void)
 {
     int version = 0, subversion = 0;
 
-    if (!cfio_real_find(SIGNATURE))
-        cfio_fatal("this build is for " FAMILY " (%s), but the program uses %s, which has another "
-                   "ABI; " REMEDY,
+    if (!cfio_real_find(CFIO_ABI_SIGNATURE))
+        cfio_fatal("this build is for " CFIO_ABI_FAMILY
+                   " (%s), but the program uses %s, which has another "
+                   "ABI; " CFIO_ABI_REMEDY,
                    CFIO_MPI_LIBRARY, program_library());
 
     /* A newer standard has functions that we do not wrap, and they would see the servers. */
     CFIO_REAL(PMPI_Get_version)(&version, &subversion);
     if (version > MPI_VERSION)
         cfio_fatal("this build is for MPI %d.%d (%s), but the program uses %s, which is MPI "
-                   "%d.%d; " REMEDY,
+                   "%d.%d; " CFIO_ABI_REMEDY,
                    MPI_VERSION, MPI_SUBVERSION, CFIO_MPI_LIBRARY, program_library(), version,
                    subversion);
 }

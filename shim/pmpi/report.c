@@ -6,21 +6,11 @@
 
 #include <fenv.h>
 #include <locale.h>
-#include <unistd.h>
 
 #define REPORT_TAG 7001
 
-static char report_path[2 * PATH_MAX];
-
 void cfio_report_start(void)
 {
-    const char *path = cfio_settings.report;
-    char directory[PATH_MAX];
-
-    if (path[0] && path[0] != '/' && getcwd(directory, sizeof directory))
-        snprintf(report_path, sizeof report_path, "%s/%s", directory, path);
-    else
-        snprintf(report_path, sizeof report_path, "%s", path);
     cfio_stats_start();
 }
 
@@ -60,7 +50,7 @@ failed: /* Other ranks would wait for this one for ever. */
 
 static void write_report(const struct cfio_report *report)
 {
-    FILE *out = fopen(report_path, "we");
+    FILE *out = fopen(cfio_settings.report, "we");
 
     if (out) {
         cfio_report_write_json(out, report);
@@ -68,11 +58,12 @@ static void write_report(const struct cfio_report *report)
         if (fclose(out) == 0 && !failed)
             return;
     }
-    cfio_log(CFIO_LOG_ERROR, "cannot write the report %s (CFIO_REPORT): %m", report_path);
+    cfio_log(CFIO_LOG_ERROR, "cannot write the report %s (CFIO_REPORT): %m", cfio_settings.report);
 }
 
-static void print_note(const char *line)
+static void print_note(void *unused, const char *line)
 {
+    (void)unused;
     cfio_log(CFIO_LOG_NOTE, "%s", line);
 }
 
@@ -83,9 +74,9 @@ static void publish(struct cfio_report *report)
     locale_t programs = uselocale(plain);
 
     cfio_report_advise(report, &cfio_settings);
-    if (report_path[0])
+    if (cfio_settings.report[0])
         write_report(report);
-    cfio_report_summarize(report, print_note);
+    cfio_report_summarize(report, print_note, NULL);
     uselocale(programs);
     freelocale(plain);
 }

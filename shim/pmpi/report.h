@@ -3,10 +3,7 @@
 
 #include "shim/pmpi/mpi_api.h"
 
-/*
- * Every rank calls this in MPI_Init, once cfio_settings is filled and before it starts the client
- * or the server. The timeline begins here, and a relative CFIO_REPORT is fixed to this directory.
- */
+/* Every rank calls this in MPI_Init, before it starts the client or the server. */
 void cfio_report_start(void);
 
 /*
