@@ -51,6 +51,9 @@ extern const struct cfio_backend cfio_shm_backend, cfio_tcp_backend, cfio_verbs_
 
 extern struct cfio_link_config cfio_link_config;
 
+/* Why this process cannot use verbs although `auto` wanted to, or null. */
+extern const char *_Atomic cfio_verbs_obstacle;
+
 /* The start of each back end's own link. */
 struct cfio_link {
     const struct cfio_backend *backend;
@@ -76,6 +79,7 @@ struct cfio_peer {
     /* The hub's thread alone uses these. */
     struct cfio_peer *prev, *next;
     struct cfio_fifo inbox; /* an incomplete frame from a network */
+    bool heard;
     bool leaving;
 
     pthread_mutex_t lock; /* over the rest */

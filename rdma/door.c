@@ -34,6 +34,7 @@ struct cfio_door {
 
 static const struct cfio_backend *const backend_for[CFIO_PURPOSES] = {
     [CFIO_PURPOSE_SHM] = &cfio_shm_backend,
+    [CFIO_PURPOSE_VERBS] = &cfio_verbs_backend,
     [CFIO_PURPOSE_TCP] = &cfio_tcp_backend,
 };
 
@@ -295,6 +296,7 @@ int cfio_door_open(struct cfio_hub *hub, struct cfio_hub_address *address)
         return -errno;
     address->host = cfio_link_config.host;
     address->rank = cfio_link_config.rank;
+    address->has_verbs = hub->verbs != NULL;
     raise_descriptor_limit();
     int error = start_listening(door, &door->local, bind_local(address));
     if (!error && needs_network())

@@ -11,6 +11,7 @@
 #include "rdma/door.h"
 #include "rdma/region.h"
 #include "rdma/shm.h"
+#include "rdma/verbs.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -31,7 +32,8 @@ struct entry {
     size_t bytes;
 };
 
-static const struct cfio_backend *const backends[] = {&cfio_shm_backend, &cfio_tcp_backend};
+static const struct cfio_backend *const backends[] = {&cfio_shm_backend, &cfio_verbs_backend,
+                                                      &cfio_tcp_backend};
 
 int cfio_hub_watch(struct cfio_hub *hub, int fd, uint32_t events, struct cfio_watch *watch)
 {
@@ -46,6 +48,18 @@ void cfio_hub_unwatch(struct cfio_hub *hub, int fd)
     (void)epoll_ctl(hub->epoll_fd, EPOLL_CTL_DEL, fd, NULL);
 }
 
+static int open_verbs(struct cfio_hub *hub)
+{
+    int error = cfio_verbs_hub_open(hub);
+
+    if (!error || cfio_link_config.transport == CFIO_TRANSPORT_VERBS)
+        return error;
+    cfio_verbs_obstacle = "its RDMA device refuses the queues of an I/O server";
+    cfio_verbs_hub_close(hub->verbs);
+    hub->verbs = NULL;
+    return 0;
+}
+
 int cfio_hub_open(struct cfio_hub **opened, struct cfio_address *address)
 {
     struct cfio_hub *hub = calloc(1, sizeof *hub);
@@ -55,6 +69,8 @@ int cfio_hub_open(struct cfio_hub **opened, struct cfio_address *address)
     *address = (struct cfio_address){0};
     hub->epoll_fd = cfio_fd_keep(epoll_create1(EPOLL_CLOEXEC));
     int error = hub->epoll_fd < 0 ? hub->epoll_fd : cfio_shm_hub_open(hub);
+    if (!error && cfio_verbs.pd)
+        error = open_verbs(hub);
     if (!error)
         error = cfio_door_open(hub, (void *)address);
     if (error) {
@@ -77,6 +93,7 @@ void *cfio_hub_enter(struct cfio_peer *peer, uint64_t ticket, size_t bytes)
         return NULL;
     }
     hub->messages.end += padded;
+    peer->heard = true;
     return room;
 }
 
@@ -126,10 +143,12 @@ static void run_round(struct cfio_hub *hub, int64_t deadline_ns)
     /* This comes after the deaths were seen, and so finds all that the dead had published. */
     cfio_shm_hub_gather(hub->shm);
     DL_FOREACH_SAFE (hub->leavers, peer, next) {
-        if (!cfio_hub_enter(peer, LAST_EVENT, 0))
+        if (peer->heard && !cfio_hub_enter(peer, LAST_EVENT, 0))
             return;
         DL_DELETE(hub->leavers, peer);
         hang_up(peer);
+        if (!peer->heard)
+            cfio_peer_free(peer);
     }
     size_t count = cfio_fifo_bytes(&hub->entries) / sizeof(struct entry);
     if (count) {
@@ -196,6 +215,7 @@ void cfio_hub_close(struct cfio_hub *hub)
         hang_up(peer);
         cfio_peer_free(peer);
     }
+    cfio_verbs_hub_close(hub->verbs);
     cfio_shm_hub_close(hub->shm);
     cfio_fifo_free(&hub->entries);
     cfio_fifo_free(&hub->messages);

@@ -1,84 +1,18 @@
-/* The connecting end: the choice of a back end, and the frames on top of it. */
+/* The connecting end: frames on top of any back end. */
 #include "common/log.h"
 #include "rdma/backend.h"
-#include "rdma/region.h"
 
 #include <errno.h>
 #include <string.h>
 
-/* A hub drops a caller that stalls in the handshake, as ours may on a crowded host. */
-#define CONNECT_TRIES 4
-
 #define CLOSE_TIMEOUT_MS 5000
-
-struct cfio_link_config cfio_link_config;
-
-int cfio_link_setup(const struct cfio_link_config *config)
-{
-    cfio_link_config = *config;
-    if (config->transport == CFIO_TRANSPORT_SHM && config->hosts > 1) {
-        if (config->rank == 0)
-            cfio_log(CFIO_LOG_ERROR, "CFIO_TRANSPORT=shm cannot join the job's %d hosts; unset it",
-                     config->hosts);
-        return -EINVAL;
-    }
-    return 0;
-}
-
-void cfio_link_forget(void)
-{
-    cfio_fd_close_all();
-}
-
-static int connect_by(const struct cfio_backend *backend, const struct cfio_hub_address *address,
-                      bool staging, struct cfio_link **link)
-{
-    struct cfio_request request = {.rank = cfio_link_config.rank};
-    int error = -ECONNRESET;
-
-    memcpy(request.secret, cfio_link_config.secret, sizeof request.secret);
-    if (staging) {
-        request.region_bytes = cfio_region.bytes;
-        request.block_bytes = cfio_region.block_bytes;
-    }
-    for (int tries = 0; tries < CONNECT_TRIES && error == -ECONNRESET; tries++)
-        error = backend->connect(address, &request, link);
-    if (error)
-        return error;
-    (*link)->backend = backend;
-    (*link)->hub_rank = address->rank;
-    cfio_stats_count(backend->counter, 1);
-    return 0;
-}
-
-static const struct cfio_backend *choose_backend(const struct cfio_hub_address *hub)
-{
-    enum cfio_transport transport = cfio_link_config.transport;
-
-    if (transport == CFIO_TRANSPORT_SHM ||
-        (transport == CFIO_TRANSPORT_AUTO && hub->host == cfio_link_config.host))
-        return &cfio_shm_backend;
-    return &cfio_tcp_backend;
-}
-
-int cfio_link_connect(const struct cfio_address *address, bool staging, struct cfio_link **link)
-{
-    const struct cfio_hub_address *hub = (const void *)address;
-    const struct cfio_backend *backend = choose_backend(hub);
-
-    if (staging && !cfio_region.base)
-        return -EINVAL;
-    int error = connect_by(backend, hub, staging, link);
-    if (error)
-        cfio_log(CFIO_LOG_ERROR, "cannot connect to the I/O server on rank %d by %s: %s", hub->rank,
-                 backend->name, strerror(-error));
-    return error;
-}
 
 int cfio_link_lost(struct cfio_link *link, const char *why)
 {
-    cfio_log(CFIO_LOG_ERROR, "lost the %s link to rank %d: %s", link->backend->name, link->hub_rank,
-             why);
+    /* A link has its back end once it is connected; until then, cfio_link_connect reports. */
+    if (link->backend)
+        cfio_log(CFIO_LOG_ERROR, "lost the %s link to rank %d: %s", link->backend->name,
+                 link->hub_rank, why);
     return -ECONNRESET;
 }
 

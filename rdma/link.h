@@ -1,10 +1,10 @@
 /*
  * The link interface: shared memory, verbs and TCP behind one set of calls.
  *
- * A process connects a *link* to a server's *hub*, where it appears as a *peer*. Short opaque
- * messages travel both ways. Bulk data stays in the client's staging *region* until the server
- * fetches it. One process may hold several links to one hub, and a server also holds links,
- * to its own hub among others.
+ * A process connects a *link* to a server's *hub*, where it appears as a *peer* with its first
+ * message. Short opaque messages travel both ways. Bulk data stays in the client's staging *region*
+ * until the server fetches it. One process may hold several links to one hub, and a server also
+ * holds links, to its own hub among others.
  *
  * Functions return zero or a negative errno value; -ECONNRESET means that the other end is gone,
  * which every back end notices within seconds. They retry on EINTR and never raise SIGPIPE.

@@ -15,8 +15,9 @@
 #define CFIO_PROTOCOL_MAGIC   UINT32_C(0x6f696663) /* "cfio" */
 #define CFIO_PROTOCOL_VERSION 1
 
-#define CFIO_TOKEN_BYTES 16
-#define CFIO_HUB_IPS_MAX 12
+#define CFIO_TOKEN_BYTES  16
+#define CFIO_HUB_IPS_MAX  12
+#define CFIO_REASON_BYTES 96
 
 /* The inside of a struct cfio_address. */
 struct __attribute__((may_alias)) cfio_hub_address {
@@ -57,7 +58,7 @@ struct cfio_verbs_end {
     uint16_t lid;
     uint8_t mtu;
     uint8_t read_depth;
-    uint32_t link_layer;
+    uint32_t is_roce;
 };
 
 struct cfio_request {
@@ -69,6 +70,7 @@ struct cfio_request {
     uint64_t region_bytes; /* zero without staging */
     uint64_t block_bytes;
     struct cfio_verbs_end verbs;
+    char obstacle[CFIO_REASON_BYTES]; /* why the caller cannot use verbs */
 };
 
 struct cfio_welcome {
@@ -100,6 +102,6 @@ static inline bool cfio_frame_is_valid(struct cfio_frame frame)
 
 _Static_assert(sizeof(struct cfio_hub_address) <= sizeof(struct cfio_address), "address");
 _Static_assert(sizeof(struct cfio_knock) == 24, "knock");
-_Static_assert(sizeof(struct cfio_request) == 112, "request");
+_Static_assert(sizeof(struct cfio_request) == 208, "request");
 _Static_assert(sizeof(struct cfio_welcome) == 48, "welcome");
 _Static_assert(sizeof(struct cfio_frame) == 8, "frame");

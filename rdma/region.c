@@ -1,9 +1,11 @@
 #include "rdma/region.h"
 
 #include "rdma/descriptor.h"
+#include "rdma/verbs_device.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #ifndef MADV_POPULATE_WRITE
@@ -13,6 +15,9 @@
 #define SMALLEST_PAGE_BYTES (4 * CFIO_KIB)
 
 struct cfio_region cfio_region = {.fd = -1};
+
+/* Under verbs, each warm block's registration. */
+static struct ibv_mr **exposed;
 
 int cfio_region_create(size_t block_bytes, size_t blocks, void **base)
 {
@@ -24,8 +29,10 @@ int cfio_region_create(size_t block_bytes, size_t blocks, void **base)
     if (fd < 0)
         return fd;
     *base = cfio_memory_map(fd, 0, bytes, PROT_READ | PROT_WRITE);
-    if (!*base)
+    if (!*base || (cfio_verbs.pd && !(exposed = calloc(blocks, sizeof(struct ibv_mr *))))) {
+        cfio_memory_unmap(*base, bytes);
         return cfio_fd_fail(fd, -ENOMEM);
+    }
     cfio_region = (struct cfio_region){fd, *base, bytes, block_bytes};
     return 0;
 }
@@ -56,8 +63,12 @@ static int populate(size_t block)
 
 int cfio_region_warm(size_t block)
 {
+    size_t bytes = cfio_region.block_bytes;
     int error = populate(block);
 
+    if (!error && exposed && !exposed[block] &&
+        !(exposed[block] = cfio_verbs_expose(cfio_region.base + block * bytes, bytes)))
+        error = -ENOMEM;
     if (error)
         cfio_region_drop(block);
     return error;
@@ -65,11 +76,17 @@ int cfio_region_warm(size_t block)
 
 void cfio_region_drop(size_t block)
 {
+    if (exposed && exposed[block]) {
+        cfio_verbs_withdraw(exposed[block]);
+        exposed[block] = NULL;
+    }
     /* A failure only leaves the memory with us. */
     (void)allocate(block, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE);
 }
 
 struct cfio_ref cfio_region_ref(size_t offset, size_t bytes)
 {
-    return (struct cfio_ref){offset, (uint32_t)bytes, 0};
+    const struct ibv_mr *block = exposed ? exposed[offset / cfio_region.block_bytes] : NULL;
+
+    return (struct cfio_ref){offset, (uint32_t)bytes, block ? block->rkey : 0};
 }

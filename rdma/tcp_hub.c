@@ -1,4 +1,6 @@
 /* The serving end of TCP links. */
+#include "common/job.h"
+#include "common/log.h"
 #include "rdma/door.h"
 #include "rdma/network.h"
 #include "rdma/socket.h"
@@ -50,6 +52,20 @@ static void lifeline_ready(struct cfio_watch *watch, uint32_t events)
         cfio_peer_lost(&tcp->peer, strerror(-error));
 }
 
+/* Every client has a link to the ledger's server, so that one speaks for the job. */
+static void explain_tcp(const struct cfio_request *request)
+{
+    static bool explained;
+    const char *ours = cfio_verbs_obstacle;
+
+    if (explained || cfio_job.server != 0 || cfio_link_config.transport != CFIO_TRANSPORT_AUTO)
+        return;
+    explained = true;
+    cfio_log(CFIO_LOG_NOTE, "using TCP between hosts, and not verbs: on rank %d, %.*s",
+             ours ? cfio_link_config.rank : request->rank, CFIO_REASON_BYTES,
+             ours ? ours : request->obstacle);
+}
+
 static int accept_peer(struct cfio_hub *hub, struct cfio_caller *caller, struct cfio_peer **peer)
 {
     struct cfio_caller *lifeline = cfio_caller_find_parked(caller, CFIO_PURPOSE_TCP_LIFELINE);
@@ -69,6 +85,7 @@ static int accept_peer(struct cfio_hub *hub, struct cfio_caller *caller, struct 
         .data_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     *peer = &tcp->peer;
+    explain_tcp(&caller->request);
     int error = cfio_network_watch_silence(tcp->control, false);
     if (!error)
         error = cfio_hub_watch(hub, tcp->control, EPOLLIN, &tcp->control_watch);
