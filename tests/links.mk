@@ -1,0 +1,9 @@
+# The links' contract suite. It forks, so it is a plain program and not a cmocka test.
+CONTRACT_SOURCES := $(wildcard tests/links/*.c) $(filter-out rdma/wire% rdma/plan%,$(wildcard rdma/*.c)) \
+	common/job.c common/log.c common/thread.c
+
+$(BUILD)/tests/links/contract: $(CONTRACT_SOURCES:%.c=$(SANITIZED)/%.o)
+	@mkdir -p $(@D)
+	$(CC) -pthread $(SANITIZER_FLAGS) -o $@ $^ -ldl -lm
+
+TEST_TARGETS += $(BUILD)/tests/links/contract
