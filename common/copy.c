@@ -1,0 +1,110 @@
+#include "common/copy.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+enum {
+    LINE_BYTES = 64,
+    /* Below this, the partial lines at both ends cost more than streaming saves. */
+    STREAM_MIN_BYTES = 1024,
+};
+
+#define SWAP_EACH(type, swap)                                                                      \
+    for (size_t at = 0; at < bytes; at += sizeof(type)) {                                          \
+        type value;                                                                                \
+        memcpy(&value, from + at, sizeof value);                                                   \
+        value = swap(value);                                                                       \
+        memcpy(to + at, &value, sizeof value);                                                     \
+    }
+
+static void copy_plainly(char *to, const char *from, size_t bytes, size_t width)
+{
+    switch (width) {
+    case 2:
+        SWAP_EACH(uint16_t, __builtin_bswap16)
+        break;
+    case 4:
+        SWAP_EACH(uint32_t, __builtin_bswap32)
+        break;
+    case 8:
+        SWAP_EACH(uint64_t, __builtin_bswap64)
+        break;
+    default:
+        memcpy(to, from, bytes);
+    }
+}
+
+#ifdef __x86_64__
+
+/* Copies whole lines, and returns how many bytes they make. Streaming needs `to` aligned. */
+__attribute__((target("avx2"))) static size_t copy_lines(char *to, const char *from, size_t bytes,
+                                                         size_t width, bool stream)
+{
+    const __m128i in_order = _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    const __m256i order =
+        _mm256_broadcastsi128_si256(_mm_xor_si128(in_order, _mm_set1_epi8((char)(width - 1))));
+    size_t whole = bytes - bytes % LINE_BYTES;
+
+    for (size_t at = 0; at < whole; at += LINE_BYTES) {
+        const __m256i *source = (const void *)(from + at);
+        __m256i *target = (void *)(to + at);
+        __m256i low = _mm256_shuffle_epi8(_mm256_loadu_si256(source), order);
+        __m256i high = _mm256_shuffle_epi8(_mm256_loadu_si256(source + 1), order);
+
+        if (stream) {
+            _mm256_stream_si256(target, low);
+            _mm256_stream_si256(target + 1, high);
+        } else {
+            _mm256_storeu_si256(target, low);
+            _mm256_storeu_si256(target + 1, high);
+        }
+    }
+    return whole;
+}
+
+static void copy(char *to, const char *from, size_t bytes, size_t width)
+{
+    size_t done = 0;
+    size_t head = -(uintptr_t)to % LINE_BYTES;
+    bool stream = bytes >= STREAM_MIN_BYTES && (head & (width - 1)) == 0;
+
+    if ((stream || width > 1) && __builtin_cpu_supports("avx2")) {
+        done = stream ? head : 0;
+        copy_plainly(to, from, done, width);
+        done += copy_lines(to + done, from + done, bytes - done, width, stream);
+    }
+    copy_plainly(to + done, from + done, bytes - done, width);
+}
+
+void cfio_copy_fence(void)
+{
+    _mm_sfence();
+}
+
+#else
+
+static void copy(char *to, const char *from, size_t bytes, size_t width)
+{
+    copy_plainly(to, from, bytes, width);
+}
+
+void cfio_copy_fence(void)
+{
+    atomic_signal_fence(memory_order_release); /* Plain stores are ordered by the link's release. */
+}
+
+#endif
+
+void cfio_copy(void *to, const void *from, size_t bytes)
+{
+    copy(to, from, bytes, 1);
+}
+
+void cfio_copy_swapped(void *to, const void *from, size_t count, size_t width)
+{
+    copy(to, from, count * width, width);
+}

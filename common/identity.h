@@ -1,0 +1,20 @@
+/* Tells whether two processes, on any hosts, see the very same file. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+/* Equal in two processes only if both see the same file, through coherent caches. */
+struct cfio_identity {
+    uint64_t volume;
+    uint64_t inode;
+};
+
+/* `status` is the result of a stat of `path`. */
+int cfio_identity_of(const char *path, const struct stat *status, struct cfio_identity *identity);
+
+static inline bool cfio_identity_equal(const struct cfio_identity *a, const struct cfio_identity *b)
+{
+    return a->volume == b->volume && a->inode == b->inode;
+}
