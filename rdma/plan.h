@@ -1,23 +1,19 @@
 /* Which servers own a forwarded file. Part of the wire format. */
 #pragma once
 
-#include <stdint.h>
+#include "common/identity.h"
 
 enum cfio_stream_kind {
     CFIO_STREAM_EXTENTS, /* bytes at file offsets, from any ranks */
     CFIO_STREAM_REPLAY,  /* NetCDF calls, from one rank */
 };
 
-/* Equal on two hosts only if both see the very same file, with coherent caches. */
-struct cfio_identity {
-    uint64_t volume;
-    uint64_t inode;
-};
+#define CFIO_OWNERS_MAX 64
 
 /* Block b of the file belongs to server (first + b % owners * step) % servers. */
 struct cfio_layout {
     uint64_t block_bytes;
-    uint32_t first; /* the lead owner, which keeps the marker and the shared file pointer */
+    uint32_t first; /* the lead owner, which keeps the marker and the counters */
     uint32_t step;
     uint32_t owners;
     uint32_t unused;
