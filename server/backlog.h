@@ -1,0 +1,15 @@
+/*
+ * Whether the replay thread keeps up. Many ranks that each compress a file can outrun their one
+ * server; past that point a new file is better written by its own rank. Thread-safe.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+void cfio_backlog_add(int client, uint64_t bytes);
+
+/* `cpu_ns` leaves out waiting for storage, which a client would have to do as well. */
+void cfio_backlog_done(uint64_t bytes, int64_t cpu_ns);
+
+bool cfio_backlog_is_excessive(int client);

@@ -1,0 +1,15 @@
+/*
+ * The ledger: the job's list of forwarded files and of commits that have not landed. The first
+ * server keeps it, and only that server's loop runs the code in this folder.
+ */
+#pragma once
+
+#include "rdma/board.h"
+#include "server/caller.h"
+
+void cfio_ledger_start(struct cfio_board *board);
+
+void cfio_ledger_handle(struct cfio_caller *caller, const struct cfio_message *message);
+
+/* A client's lifeline has closed. */
+void cfio_ledger_part_with(int client);

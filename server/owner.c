@@ -1,0 +1,318 @@
+#include "server/owner.h"
+
+#include "common/job.h"
+#include "server/backlog.h"
+#include "server/courier.h"
+#include "server/lead.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* A stream may come to need three: ours, libnetcdf's and its marker's. */
+enum {
+    DESCRIPTORS_PER_STREAM = 3
+};
+
+/* The loop's. A stream leaves the table when its close is queued. */
+static struct cfio_owned *open_streams;
+static struct held {
+    uint64_t inode;
+    int64_t count;
+    UT_hash_handle hh;
+} * held_files;
+static bool frozen; /* the job is ending */
+
+static _Atomic uint64_t stream_count;
+
+static bool is_held(const struct cfio_owned *stream)
+{
+    struct held *held;
+
+    CFIO_HASH_FIND(held_files, stream->plan.identity.inode, held);
+    return held;
+}
+
+static void change_held(const struct cfio_message *message)
+{
+    struct held *held;
+
+    CFIO_HASH_FIND(held_files, message->inode, held);
+    if (!held) {
+        held = CFIO_NEW(struct held, .inode = message->inode);
+        CFIO_HASH_ADD(held_files, inode, held);
+    }
+    held->count += message->value;
+    if (!held->count) {
+        HASH_DEL(held_files, held);
+        free(held);
+    }
+    cfio_caller_alert(message->inode, (int)message->value);
+}
+
+/* Half of the descriptors are left to the links and to MPI. */
+static bool has_descriptors(void)
+{
+    struct rlimit limit;
+
+    return !getrlimit(RLIMIT_NOFILE, &limit) &&
+           (stream_count + 1) * DESCRIPTORS_PER_STREAM <= limit.rlim_cur / 2;
+}
+
+static bool is_same_file(int fd, const char *path, const struct cfio_plan *plan,
+                         struct stat *status)
+{
+    struct cfio_identity identity;
+
+    return fd >= 0 && !fstat(fd, status) && !cfio_identity_of(path, status, &identity) &&
+           cfio_identity_equal(&identity, &plan->identity);
+}
+
+static enum cfio_refusal open_stream(const struct cfio_caller *caller,
+                                     const struct cfio_message *message, int64_t *size)
+{
+    const struct cfio_plan *plan = &message->plan;
+    struct stat status;
+
+    if (!has_descriptors())
+        return CFIO_REFUSAL_FULL;
+    /* A file that has a stream already must stay with it, for HDF5's lock among other things. */
+    if (plan->kind == CFIO_STREAM_REPLAY && !plan->had_contents &&
+        cfio_backlog_is_excessive(caller->index))
+        return CFIO_REFUSAL_BEHIND;
+    char *path = realpath(cfio_wire_tail(message), NULL);
+    /* Here the path may name anything, such as a pipe that has no reader. */
+    int fd = path ? open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+    if (!is_same_file(fd, path, plan, &status) || fcntl(fd, F_SETFL, 0)) {
+        if (fd >= 0)
+            close(fd);
+        free(path);
+        return CFIO_REFUSAL_UNSEEN;
+    }
+
+    struct cfio_owned *stream = CFIO_NEW(struct cfio_owned, .plan = *plan, .path = path, .fd = fd);
+    CFIO_HASH_ADD(open_streams, plan.stream, stream);
+    stream_count++;
+    *size = status.st_size;
+    pthread_mutex_lock(&cfio_queue_lock);
+    stream->file = cfio_queue_join(&plan->identity);
+    pthread_mutex_unlock(&cfio_queue_lock);
+    return CFIO_REFUSAL_NONE;
+}
+
+void cfio_owner_fail(struct cfio_owned *stream, int failure)
+{
+    if (!failure || stream->failure)
+        return;
+    stream->failure = failure;
+    cfio_caller_alert(stream->plan.identity.inode, 1);
+}
+
+void cfio_owner_free(struct cfio_owned *stream)
+{
+    if (stream->failure)
+        cfio_caller_alert(stream->plan.identity.inode, -1);
+    cfio_queue_leave(stream->file);
+    stream_count--;
+    free(stream->path);
+    free(stream);
+}
+
+/* Returns the failure so far. After a closing task, the stream may be gone at any moment. */
+static int append(struct cfio_owned *stream, struct cfio_caller *caller,
+                  const struct cfio_message *message)
+{
+    pthread_mutex_lock(&cfio_queue_lock);
+    int failure = stream->failure;
+    cfio_queue_append(stream, caller, message);
+    pthread_mutex_unlock(&cfio_queue_lock);
+    return failure;
+}
+
+static int failure_of(const struct cfio_owned *stream)
+{
+    pthread_mutex_lock(&cfio_queue_lock);
+    int failure = stream->failure;
+    pthread_mutex_unlock(&cfio_queue_lock);
+    return failure;
+}
+
+/* Ends a stream, or only reports its failure, where no client is going to commit it. */
+static void abandon(struct cfio_owned *stream, bool closes)
+{
+    if (closes)
+        HASH_DEL(open_streams, stream);
+    append(stream, NULL, &CFIO_MESSAGE(CFIO_OP_ABANDON, .flags = closes ? CFIO_COMMIT_CLOSE : 0));
+}
+
+static void commit(struct cfio_owned *stream, struct cfio_caller *caller,
+                   const struct cfio_message *message)
+{
+    /* A program that holds the file itself would see it unfinished, so its commit waits. */
+    bool waits = message->flags & CFIO_COMMIT_WAIT || is_held(stream);
+    /* HDF5 opens and closes an old file, unwritten, before it replaces it. */
+    bool needs_marker = !waits && (stream->changed || stream->plan.layout.owners > 1);
+
+    if (stream->plan.layout.first == (uint32_t)cfio_job.server &&
+        !cfio_lead_begin(message->id, &stream->plan, needs_marker ? stream->fd : -1))
+        waits = true;
+    if (message->flags & CFIO_COMMIT_CLOSE)
+        HASH_DEL(open_streams, stream);
+    /* The reply goes first: the worker that the task wakes may take this core for a while. */
+    CFIO_REPLY(caller, .failure = failure_of(stream), .flags = waits ? CFIO_COMMIT_WAIT : 0);
+    append(stream, NULL, message);
+}
+
+static void answer_size(const struct cfio_owned *stream, struct cfio_caller *caller)
+{
+    struct stat status = {0};
+
+    pthread_mutex_lock(&cfio_queue_lock);
+    int64_t floor = stream->file->floor;
+    bool exact = stream->file->shrinks;
+    int failure = stream->failure;
+    pthread_mutex_unlock(&cfio_queue_lock);
+    if (!exact && fstat(stream->fd, &status) && !failure)
+        failure = errno;
+    CFIO_REPLY(caller, .failure = failure, .value = MAX(floor, status.st_size));
+}
+
+static void move_counter(struct cfio_owned *stream, struct cfio_caller *caller,
+                         const struct cfio_message *message)
+{
+    int64_t *counter = &stream->counters[message->id];
+
+    CFIO_REPLY(caller, .value = *counter);
+    if (message->flags)
+        *counter = message->value;
+    else
+        __builtin_add_overflow(*counter, message->value, counter);
+}
+
+static void handle_for_stream(struct cfio_owned *stream, struct cfio_caller *caller,
+                              const struct cfio_message *message)
+{
+    switch (message->op) {
+    case CFIO_OP_COMMIT:
+        commit(stream, caller, message);
+        break;
+    case CFIO_OP_CHECK:
+        if (message->flags && is_held(stream))
+            append(stream, caller, &CFIO_MESSAGE(CFIO_OP_FLUSH));
+        else
+            CFIO_REPLY(caller, .failure = failure_of(stream));
+        break;
+    case CFIO_OP_SIZE:
+        answer_size(stream, caller);
+        break;
+    case CFIO_OP_COUNTER:
+        move_counter(stream, caller, message);
+        break;
+    case CFIO_OP_DISCARD:
+    case CFIO_OP_ABANDON:
+        abandon(stream, true);
+        break;
+    case CFIO_OP_FENCE:
+        cfio_courier_post(CFIO_LEDGER_SERVER,
+                          &CFIO_MESSAGE(CFIO_OP_AWAIT_HORIZON, .id = message->id));
+        append(stream, NULL, message);
+        break;
+    case CFIO_OP_FLUSH:
+        append(stream, caller, message);
+        break;
+    default:
+        if ((message->op == CFIO_OP_RECORD) != (stream->plan.kind == CFIO_STREAM_REPLAY))
+            cfio_fatal("rank %d sent a message that does not fit %s; stopping the job",
+                       caller->index, stream->path);
+        if (message->op == CFIO_OP_RECORD)
+            cfio_backlog_add(caller->index, message->piece.ref.bytes);
+        stream->changed = true;
+        append(stream, caller, message);
+    }
+}
+
+/* The stream was closed when its client began to exit, and the client has used it since. */
+static void handle_for_closed(struct cfio_caller *caller, const struct cfio_message *message)
+{
+    struct cfio_releases releases = {0};
+
+    switch (message->op) {
+    case CFIO_OP_WRITE:
+    case CFIO_OP_RECORD:
+        cfio_releases_add(&releases, caller, &message->piece.ref);
+        cfio_releases_send(&releases);
+        if (message->flags)
+            CFIO_REPLY(caller, .failure = EBADF);
+        break;
+    case CFIO_OP_COMMIT:
+    case CFIO_OP_FLUSH:
+    case CFIO_OP_CHECK:
+    case CFIO_OP_SIZE:
+    case CFIO_OP_COUNTER:
+        CFIO_REPLY(caller, .failure = EBADF, .flags = CFIO_COMMIT_GONE);
+        break;
+    default:
+        break;
+    }
+}
+
+static void drain(const struct cfio_message *message)
+{
+    struct cfio_owned *stream, *next;
+
+    frozen |= message->flags & CFIO_DRAIN_FINAL;
+    if (message->flags & (CFIO_DRAIN_AUDIT | CFIO_DRAIN_FINAL))
+        HASH_ITER (hh, open_streams, stream, next)
+            abandon(stream, message->flags & CFIO_DRAIN_FINAL);
+    pthread_mutex_lock(&cfio_queue_lock);
+    cfio_queue_drain(message);
+    pthread_mutex_unlock(&cfio_queue_lock);
+}
+
+static void handle_for_queues(const struct cfio_message *message)
+{
+    pthread_mutex_lock(&cfio_queue_lock);
+    if (message->op == CFIO_OP_REACHED)
+        cfio_queue_reached(message->id);
+    else if (message->op == CFIO_OP_DOOMED)
+        cfio_queue_doomed(message->id);
+    else
+        cfio_queue_hurry();
+    pthread_mutex_unlock(&cfio_queue_lock);
+}
+
+void cfio_owner_handle(struct cfio_caller *caller, const struct cfio_message *message)
+{
+    struct cfio_owned *stream;
+    int64_t size = 0;
+
+    /* Such a client is about to be killed. Until then it waits, and no commit of its returns. */
+    if (frozen && caller->role == CFIO_ROLE_DATA)
+        return;
+    switch (message->op) {
+    case CFIO_OP_OPEN: {
+        enum cfio_refusal refusal = open_stream(caller, message, &size);
+
+        CFIO_REPLY(caller, .flags = refusal, .value = size);
+        break;
+    }
+    case CFIO_OP_HELD:
+        change_held(message);
+        break;
+    case CFIO_OP_DRAIN:
+        drain(message);
+        break;
+    case CFIO_OP_HURRY:
+    case CFIO_OP_REACHED:
+    case CFIO_OP_DOOMED:
+        handle_for_queues(message);
+        break;
+    default:
+        CFIO_HASH_FIND(open_streams, message->stream, stream);
+        if (stream)
+            handle_for_stream(stream, caller, message);
+        else
+            handle_for_closed(caller, message);
+    }
+}

@@ -1,0 +1,90 @@
+#include "server/records.h"
+
+#include "server/backlog.h"
+#include "server/owner.h"
+#include "server/replay.h"
+
+#include <errno.h>
+
+enum {
+    GROUP_MAX_RECORDS = 256
+};
+
+static _Alignas(CFIO_PIECE_ALIGN) char spare[2 * CFIO_PIECE_MAX_BYTES];
+static char answer_room[CFIO_REPLAY_ANSWER_MAX];
+
+static int64_t thread_cpu_ns(void)
+{
+    struct timespec used;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * CFIO_NS_PER_S + used.tv_nsec;
+}
+
+static void send_answer(struct cfio_caller *caller, size_t bytes, int failure)
+{
+    struct cfio_packet packet;
+
+    for (size_t sent = 0; sent < bytes; sent += packet.message.tail_bytes) {
+        packet.message = CFIO_MESSAGE(
+            CFIO_OP_ANSWER, .tail_bytes = (uint32_t)MIN(bytes - sent, sizeof packet.tail));
+        memcpy(packet.tail, answer_room + sent, packet.message.tail_bytes);
+        cfio_caller_send(caller, &packet.message);
+    }
+    CFIO_REPLY(caller, .failure = failure);
+}
+
+/* With a `failure`, the record could not be had. */
+static void apply(const struct cfio_task *task, const void *record, int failure)
+{
+    struct cfio_owned *stream = task->stream;
+    struct cfio_answer answer = {answer_room, failure ? 0 : (size_t)task->message.value};
+    bool asked = task->message.flags;
+
+    if (!failure)
+        failure = cfio_replay_apply(&stream->replay, stream->path, record,
+                                    task->message.piece.ref.bytes, asked ? &answer : NULL);
+    if (failure) {
+        pthread_mutex_lock(&cfio_queue_lock);
+        cfio_owner_fail(stream, failure);
+        pthread_mutex_unlock(&cfio_queue_lock);
+    }
+    if (asked)
+        send_answer(task->caller, answer.bytes, stream->failure);
+}
+
+/* Applies as many records as can be fetched at once, and returns the next. */
+static const struct cfio_task *apply_group(struct cfio_hub *hub, const struct cfio_task *task,
+                                           bool cancelled)
+{
+    struct cfio_fetch fetches[GROUP_MAX_RECORDS];
+    struct cfio_releases releases = {0};
+    int64_t begin_ns = thread_cpu_ns();
+    size_t count = 0, used = 0, bytes = 0;
+
+    for (const struct cfio_task *next = task; next && count < GROUP_MAX_RECORDS;
+         next = next->next) {
+        struct cfio_ref ref = next->message.piece.ref;
+
+        if (ref.bytes > sizeof spare - used)
+            break;
+        fetches[count++] = (struct cfio_fetch){next->caller->peer, ref, spare + used, NULL};
+        used += roundup(ref.bytes, CFIO_PIECE_ALIGN);
+        bytes += ref.bytes;
+    }
+    int failure = cancelled ? ECANCELED : -cfio_hub_fetch(hub, fetches, count);
+    for (size_t i = 0; i < count; i++, task = task->next) {
+        apply(task, fetches[i].data, failure);
+        cfio_releases_add(&releases, task->caller, &fetches[i].ref);
+    }
+    cfio_releases_send(&releases);
+    cfio_stats_count(CFIO_COUNTER_BYTES_RECEIVED, bytes);
+    cfio_backlog_done(bytes, thread_cpu_ns() - begin_ns);
+    return task;
+}
+
+void cfio_records_apply(struct cfio_hub *hub, const struct cfio_task *batch, bool cancelled)
+{
+    while (batch)
+        batch = apply_group(hub, batch, cancelled);
+}
