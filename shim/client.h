@@ -3,6 +3,7 @@
 
 #include "common/stats.h"
 #include "common/thread.h"
+#include "rdma/wire.h"
 
 #include <stdatomic.h>
 
@@ -30,16 +31,10 @@ void cfio_client_preconnect(void);
 /* Called by every client in MPI_Finalize, after a barrier. Lands everything. */
 void cfio_client_finalize(void);
 
-enum cfio_ending {
-    CFIO_ENDING_MAYBE,   /* the program may go on, as after a signal that it handles */
-    CFIO_ENDING_PROCESS, /* this process exits; the launcher decides about the others */
-    CFIO_ENDING_JOB,     /* an abort or a fatal signal: the servers take nothing further */
-};
-
 /*
- * Has every server land what all ranks have published. The last two endings also close this
- * client's, or all, replayed files. Safe in a signal handler, in any thread, at any moment and
- * more than once; does nothing while the client is off.
+ * Has every server land what all ranks have published. CFIO_ENDING_PROCESS also closes
+ * this client's replayed files, and CFIO_ENDING_JOB all. Safe in a signal handler, in any thread,
+ * at any moment and more than once; does nothing while the client is off.
  */
 void cfio_client_land(enum cfio_ending ending);
 

@@ -35,3 +35,18 @@ void cfio_ledger_await_all(void);
 
 /* True if it is certain, without leaving the host, that no forwarded file is open or landing. */
 bool cfio_ledger_is_idle(void);
+
+/* ---- For the client and its streams. These also work after MPI_Finalize. ---- */
+
+struct cfio_message;
+
+int cfio_ledger_connect(void);
+
+/* Sends a message, and waits for the reply. */
+struct cfio_message cfio_ledger_call(const struct cfio_message *message);
+
+/* Sends a message that has no reply. It has its place in the ledger's order on return. */
+void cfio_ledger_tell(const struct cfio_message *message);
+
+/* Lands everything. A client that is `leaving` asks nothing further. */
+void cfio_ledger_finalize(bool leaving);

@@ -12,7 +12,7 @@
 
 #include "common/runs.h"
 #include "common/stats.h"
-#include "rdma/plan.h"
+#include "rdma/wire.h"
 
 struct cfio_stream;
 
@@ -40,23 +40,19 @@ void cfio_stream_free(struct cfio_stream *stream);
 
 struct cfio_file_stats *cfio_stream_stats(const struct cfio_stream *stream);
 
+/* Whether this client has a replayed stream open. */
+bool cfio_stream_any_replayed(void);
+
 /* The failure as far as it is known, without waiting. A few loads while nothing has failed. */
 int cfio_stream_failure(struct cfio_stream *stream);
 
 /* Waits until every write that any rank has made to the file has landed. */
 int cfio_stream_flush(struct cfio_stream *stream);
 
-enum cfio_commit_flags {
-    CFIO_COMMIT_CLOSE = 1,
-    CFIO_COMMIT_FSYNC = 2,   /* the owners call fsync */
-    CFIO_COMMIT_DURABLE = 4, /* the program itself asked for durability */
-    CFIO_COMMIT_WAIT = 8,    /* wait whatever CFIO_WAIT says */
-};
-
 /*
- * Commits what has been written. One rank calls this, when all have entered the commit and before
- * any leaves. It waits for the landing only if CFIO_WAIT says so or the program holds a descriptor
- * on the file.
+ * Commits, with CFIO_COMMIT_* flags. One rank calls this, when all have entered the commit and
+ * before any leaves. It waits for the landing only if CFIO_WAIT says so or the program holds a
+ * descriptor on the file.
  */
 int cfio_stream_commit(struct cfio_stream *stream, unsigned flags);
 
@@ -84,8 +80,8 @@ int cfio_stream_size(struct cfio_stream *stream, int64_t *size);
 /* Grows or shrinks the file, in order. One rank calls this, as for a commit. */
 int cfio_stream_resize(struct cfio_stream *stream, int64_t size);
 
-/* Adds to the stream's shared counter, or with `set` replaces it. Returns the old value. */
-int64_t cfio_stream_shared_pointer(struct cfio_stream *stream, int64_t value, bool set);
+/* Adds to one of CFIO_STREAM_COUNTERS shared counters, or sets it. Returns the old value. */
+int64_t cfio_stream_counter(struct cfio_stream *stream, unsigned index, int64_t value, bool set);
 
 /* ---- Replay: opaque records, handed in order to cfio_replay_apply on the owner ---- */
 
@@ -109,5 +105,3 @@ int cfio_stream_settle(struct cfio_stream *stream);
  * CFIO_REPLAY_ANSWER_MAX, and takes the length.
  */
 int cfio_stream_ask(struct cfio_stream *stream, size_t bytes, void *answer, size_t *answer_bytes);
-
-#define CFIO_REPLAY_ANSWER_MAX CFIO_MIB

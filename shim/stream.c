@@ -1,0 +1,162 @@
+/* What both kinds of stream do: order, flush, commit and learn of failures. */
+#include "shim/stream_state.h"
+
+#include "common/job.h"
+#include "shim/client.h"
+#include "shim/ledger.h"
+#include "shim/staging.h"
+
+struct cfio_channel *cfio_stream_owner(const struct cfio_stream *stream, uint64_t block)
+{
+    return cfio_outbox_channel(cfio_layout_server(&stream->plan.layout, block, cfio_job.servers));
+}
+
+void cfio_stream_note(struct cfio_stream *stream, int failure)
+{
+    if (!failure || stream->failure)
+        return;
+    stream->failure = failure;
+    cfio_ledger_tell(&CFIO_MESSAGE(CFIO_OP_TOLD, .stream = stream->plan.stream));
+}
+
+int cfio_stream_unlock(const struct cfio_stream *stream)
+{
+    int failure = stream->failure;
+
+    cfio_outbox_unlock();
+    return failure;
+}
+
+void cfio_stream_fence(struct cfio_stream *stream, uint32_t first, uint32_t end)
+{
+    uint64_t horizon = cfio_ledger_call(&CFIO_MESSAGE(CFIO_OP_HORIZON)).id;
+
+    for (uint32_t owner = first; horizon && owner < end; owner++)
+        cfio_channel_send(
+            cfio_stream_owner(stream, owner),
+            &CFIO_MESSAGE(CFIO_OP_FENCE, .stream = stream->plan.stream, .id = horizon));
+    stream->fenced = true;
+}
+
+void cfio_stream_fence_once(struct cfio_stream *stream)
+{
+    if (stream->plan.had_contents && !stream->fenced)
+        cfio_stream_fence(stream, 0, stream->plan.layout.owners);
+}
+
+void cfio_stream_mark_fenced(struct cfio_stream *stream)
+{
+    cfio_outbox_lock();
+    stream->fenced = true;
+    cfio_outbox_unlock();
+}
+
+struct cfio_message cfio_stream_ask_owners(struct cfio_stream *stream, struct cfio_message message)
+{
+    struct cfio_message all = {0};
+    uint32_t owners = stream->plan.layout.owners;
+
+    message.stream = stream->plan.stream;
+    for (uint32_t owner = 0; owner < owners; owner++)
+        cfio_channel_send(cfio_stream_owner(stream, owner), &message);
+    for (uint32_t owner = 0; owner < owners; owner++) {
+        const struct cfio_message *reply = cfio_channel_receive(cfio_stream_owner(stream, owner));
+
+        all.value = MAX(all.value, reply->value);
+        all.flags |= reply->flags;
+        cfio_stream_note(stream, reply->failure);
+    }
+    return all;
+}
+
+static void flush(struct cfio_stream *stream)
+{
+    int64_t begin_ns = cfio_now_ns();
+
+    cfio_stream_ask_owners(stream, CFIO_MESSAGE(CFIO_OP_FLUSH));
+    cfio_stats_span(stream->stats, CFIO_SPAN_COMMIT, begin_ns);
+}
+
+int cfio_stream_flush(struct cfio_stream *stream)
+{
+    cfio_outbox_lock();
+    flush(stream);
+    return cfio_stream_unlock(stream);
+}
+
+/* Owners raise an alert for a file that has failed or is held, so no other costs a round trip. */
+static void settle_and_check(struct cfio_stream *stream, bool flush_if_held)
+{
+    const struct cfio_plan *plan = &stream->plan;
+
+    for (uint32_t owner = 0; owner < plan->layout.owners; owner++) {
+        struct cfio_channel *channel =
+            cfio_outbox_existing(cfio_layout_server(&plan->layout, owner, cfio_job.servers));
+
+        if (!channel)
+            continue;
+        cfio_channel_settle(channel);
+        if (!(channel->alerts >> cfio_wire_alert_bit(plan->identity.inode) & 1))
+            continue;
+        int64_t begin_ns = cfio_now_ns();
+        struct cfio_message check =
+            CFIO_MESSAGE(CFIO_OP_CHECK, .stream = plan->stream, .flags = flush_if_held);
+        cfio_stream_note(stream, cfio_channel_call(channel, &check)->failure);
+        cfio_stats_span(stream->stats, CFIO_SPAN_COMMIT, begin_ns);
+    }
+}
+
+int cfio_stream_failure(struct cfio_stream *stream)
+{
+    cfio_outbox_lock();
+    settle_and_check(stream, false);
+    return cfio_stream_unlock(stream);
+}
+
+int cfio_stream_finish(struct cfio_stream *stream)
+{
+    if (cfio_client_is_on())
+        settle_and_check(stream, true);
+    else
+        flush(stream); /* The guard is off, and can no longer wait in our place. */
+    cfio_staging_report();
+    return cfio_stream_unlock(stream);
+}
+
+static bool must_wait(unsigned flags)
+{
+    return !cfio_client_is_on() || cfio_settings.wait == CFIO_WAIT_ALL ||
+           (cfio_settings.wait == CFIO_WAIT_DURABLE && flags & CFIO_COMMIT_DURABLE);
+}
+
+/*
+ * The owners queue a commit before the ledger hears of it. A fence can therefore only wait for
+ * commits that are ahead of it in every queue, and no wait is circular.
+ */
+void cfio_stream_commit_locked(struct cfio_stream *stream, unsigned flags)
+{
+    struct cfio_message commit =
+        CFIO_MESSAGE(CFIO_OP_COMMIT, .stream = stream->plan.stream, .id = cfio_stream_new_id(),
+                     .flags = flags | (must_wait(flags) ? CFIO_COMMIT_WAIT : 0));
+
+    if (commit.flags != flags && cfio_client_is_on())
+        cfio_stats_count(CFIO_COUNTER_POLICY_WAITS, 1);
+    commit.flags |= cfio_stream_ask_owners(stream, commit).flags;
+    if (commit.flags & CFIO_COMMIT_GONE)
+        return;
+    commit.op = CFIO_OP_PLEDGE;
+    if (!(commit.flags & CFIO_COMMIT_WAIT)) {
+        cfio_ledger_tell(&commit);
+        return;
+    }
+    int64_t begin_ns = cfio_now_ns();
+    cfio_stream_note(stream, cfio_ledger_call(&commit).failure);
+    cfio_stats_span(stream->stats, CFIO_SPAN_COMMIT, begin_ns);
+}
+
+int cfio_stream_commit(struct cfio_stream *stream, unsigned flags)
+{
+    cfio_outbox_lock();
+    cfio_stream_commit_locked(stream, flags);
+    return cfio_stream_unlock(stream);
+}
