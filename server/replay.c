@@ -12,6 +12,7 @@
 struct cfio_replay {
     const struct cfio_nc_library *library;
     struct cfio_nc_target dataset; /* its table is null unless it is open */
+    bool is_unread;                /* it was opened, and the library reads metadata on demand */
     int failure;
 
     /* The client's settings. The library's are global, and other streams change them. */
@@ -103,6 +104,7 @@ static int begin(struct cfio_replay *replay, const char *path, const struct cfio
         return NC_ENOTBUILT;
     }
     replay->dataset = (struct cfio_nc_target){handle->table, ncid};
+    replay->is_unread = call->op == CFIO_NC_OPEN && handle->table->model != NC_FORMATX_NC3;
     return NC_NOERR;
 }
 
@@ -121,6 +123,19 @@ static int close_dataset(struct cfio_replay *replay, enum cfio_nc_op how)
     return status || flushed == NC_EINDEFINE ? status : flushed;
 }
 
+/*
+ * The program's inquiries, which stay on the client, would have made the library read its
+ * variables. It cannot read one any more once a new coordinate has replaced one of its dimensions.
+ */
+static void read_variables(struct cfio_nc_target dataset)
+{
+    int variables;
+
+    for (int ncid = dataset.ncid; !dataset.table->inq(ncid, NULL, &variables, NULL, NULL); ncid++)
+        for (int varid = 0; varid < variables; varid++)
+            (void)cfio_nc_inq_var(dataset.table, ncid, varid, NULL, NULL, NULL);
+}
+
 static bool needs_dataset(enum cfio_nc_op op)
 {
     return op != CFIO_NC_SETTINGS && op != CFIO_NC_CREATE && op != CFIO_NC_OPEN;
@@ -130,6 +145,10 @@ static int make_call(struct cfio_replay *replay, const char *path, const struct 
 {
     int status;
 
+    if (replay->is_unread && cfio_nc_signatures[call->op].class == CFIO_NC_CLASS_DEFINE) {
+        read_variables(replay->dataset);
+        replay->is_unread = false;
+    }
     switch (call->op) {
     case CFIO_NC_SETTINGS:
         return take_settings(replay, call->args);
@@ -147,9 +166,18 @@ static int make_call(struct cfio_replay *replay, const char *path, const struct 
     }
 }
 
+static bool is_about_mode(int status)
+{
+    return status == NC_NOERR || status == NC_EINDEFINE || status == NC_ENOTINDEFINE;
+}
+
 /* The program has gone on with the shadow's outcome, so any other is a failure. */
 static int check_outcome(const struct cfio_nc_call *call, int status, const char *path)
 {
+    /* Either way the dataset is now in the mode that was asked for. */
+    if ((call->op == CFIO_NC_REDEF || call->op == CFIO_NC_ENDDEF) && is_about_mode(status) &&
+        is_about_mode(call->status))
+        return NC_NOERR;
     if (status && status != call->status)
         return status;
     if (status == call->status && (status || cfio_nc_results_match(call)))

@@ -106,6 +106,17 @@ static enum verdict judge(const struct cfio_nc_access *access)
     return verdict;
 }
 
+/* NetCDF-4 misplaces fill values when a call reads many rows past a variable's end. */
+static bool may_read_past_end(const struct cfio_nc_access *access)
+{
+    if (access->op != CFIO_NC_GET || cfio_nc_is_classic(access->dataset))
+        return false;
+    for (int d = 0; d < access->slab.rank; d++)
+        if (dim_of(access, d)->is_unlimited)
+            return true;
+    return false;
+}
+
 /*
  * The library does mapped calls, and strided ones in the classic formats, as many array calls,
  * and goes on after an error. We do them in one only where that cannot show.
@@ -116,7 +127,7 @@ static bool needs_library_loop(const struct cfio_nc_access *access, enum verdict
         return verdict != VALID && cfio_nc_is_classic(access->dataset);
     if (access->form == CFIO_NC_FORM_MAPPED)
         return verdict != VALID || access->file_type >= NC_STRING ||
-               cfio_nc_transfer_keeps_parity(access);
+               cfio_nc_transfer_keeps_parity(access) || may_read_past_end(access);
     return false;
 }
 

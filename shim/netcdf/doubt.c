@@ -131,7 +131,6 @@ static bool is_plain(const struct cfio_nc_dataset *dataset, const struct cfio_nc
     case CFIO_NC_DEF_VAR_DEFLATE:
     case CFIO_NC_DEF_VAR_FLETCHER32:
     case CFIO_NC_DEF_VAR_ENDIAN:
-    case CFIO_NC_DEF_VAR_QUANTIZE:
     case CFIO_NC_SET_VAR_CHUNK_CACHE:
         return true;
     default:
@@ -156,11 +155,11 @@ static void note_unlimited_dims(struct cfio_nc_dataset *dataset, const struct cf
     }
 }
 
-/* This changes nothing, and is refused once the variable exists in HDF5. */
+/* The probe always fails, but for another reason once the variable exists in HDF5. */
 static bool is_created(const struct cfio_nc_dataset *dataset, int group, int varid)
 {
-    return varid != NC_GLOBAL && dataset->shadow.table->def_var_fletcher32(
-                                     dataset->shadow.ncid | group, varid, 0) == NC_ELATEDEF;
+    return varid != NC_GLOBAL && dataset->shadow.table->def_var_quantize(
+                                     dataset->shadow.ncid | group, varid, -1, 0) == NC_ELATEDEF;
 }
 
 static bool doubt_netcdf4(struct cfio_nc_dataset *dataset, const struct cfio_nc_call *call)

@@ -283,6 +283,8 @@ static int copy_variable(struct mirror mirror, int varid)
 
     TRY(mirror.to->def_var(mirror.shadow, name, type, rank, dimids, &id));
     TRY(same_id(id, varid));
+    /* A rename can leave a name that is not in normal form, and a definition cannot. */
+    TRY(mirror.from->inq_varid(mirror.source, name, &id));
     if (!cfio_nc_is_classic(mirror.dataset))
         TRY(copy_storage(mirror, varid));
     TRY(copy_attributes(mirror, varid, attributes));

@@ -288,6 +288,10 @@ static int begin_replay(const struct attempt *attempt)
     dataset->device = attempt->file.st_dev;
     dataset->inode = attempt->file.st_ino;
     dataset->was_opened = !opening->creates;
+    /* An open does not always measure the unlimited dimensions. */
+    struct cfio_nc_dim *dim;
+    for (int dimid = 0; (dim = cfio_nc_dataset_dim(dataset, dimid)); dimid++)
+        dim->has_grown = dim->is_unlimited;
     int status = cfio_nc_dataset_present(dataset, opening->path, attempt->mode);
     if (status || (status = send_opening(attempt)))
         return status;

@@ -26,16 +26,16 @@ static size_t memory_count, total_bytes;
 static pthread_mutex_t memories_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /*
- * A classic file gives back all that was defined. A NetCDF-4 file may renumber and reorder, unless
- * its definitions are plain and were made in one go; and quantization comes back as an attribute.
+ * A classic file gives back all that was defined. A NetCDF-4 file may renumber, reorder and add to
+ * its definitions, unless they are plain and were made in one go.
  */
-static bool reads_back(const struct cfio_nc_dataset *dataset, const struct cfio_nc_call *call)
+static bool reads_back(const struct cfio_nc_dataset *dataset)
 {
+    /* Under NC_SHARE, nc_redef reads the header again and so drops changes made in data mode. */
     if (cfio_nc_is_classic(dataset))
-        return true;
+        return dataset->is_defining || !(dataset->handle->mode & NC_SHARE);
     return dataset->phase == CFIO_NC_PHASE_FRESH &&
-           (dataset->is_mirroring ||
-            (!dataset->is_intricate && call->op != CFIO_NC_DEF_VAR_QUANTIZE));
+           (dataset->is_mirroring || !dataset->is_intricate);
 }
 
 void cfio_nc_recall_note(struct cfio_nc_dataset *dataset, struct cfio_nc_call *call)
@@ -46,7 +46,7 @@ void cfio_nc_recall_note(struct cfio_nc_dataset *dataset, struct cfio_nc_call *c
 
     if (!dataset->can_recall || !defines)
         return;
-    dataset->can_recall = reads_back(dataset, call) && dataset->history.bytes < MAX_HISTORY_BYTES;
+    dataset->can_recall = reads_back(dataset) && dataset->history.bytes < MAX_HISTORY_BYTES;
     if (dataset->can_recall && cfio_nc_took_effect(call->status)) {
         dataset->can_recall = !cfio_nc_pack_request(dataset->shadow, call) &&
                               !cfio_nc_encode(&dataset->history, call, false);

@@ -17,10 +17,12 @@ static int run_enddef(struct cfio_nc_dataset *dataset, int group)
     if (status == NC_EBADID)
         return status;
     /* What a failure has left behind depends on the file. */
-    if (status && status != NC_ENOTINDEFINE)
+    if (status &&
+        (status != NC_ENOTINDEFINE || (cfio_nc_is_strict(dataset) && dataset->is_defining)))
         dataset->is_remote = true;
     dataset->phase = CFIO_NC_PHASE_LIVE;
-    dataset->has_changed = false;
+    /* Release 4.9.0 comes back in define mode if it has written a quantized variable. */
+    dataset->has_changed = status == NC_NOERR;
     return status;
 }
 
@@ -59,7 +61,10 @@ static int sync_dataset(struct cfio_nc_dataset *dataset, const struct cfio_nc_ca
     if (cfio_nc_is_strict(dataset) && dataset->is_defining)
         return run(dataset, call);
     cfio_nc_shadow_leave_define(dataset);
-    return NC_NOERR;
+    if (!dataset->has_changed || dataset->is_remote)
+        return NC_NOERR;
+    dataset->has_changed = false;
+    return run(dataset, call);
 }
 
 static int define_short_dim(struct cfio_nc_dataset *dataset, const struct cfio_nc_call *call)
