@@ -32,7 +32,7 @@ endif
 endif
 
 # Debian builds its parallel NetCDF and PnetCDF for its default MPI alone.
-DEBIAN_MPI := $(if $(filter -I/usr/lib/%,$(MPI_CFLAGS)),$(MPI_KIND))
+DEBIAN_MPI := $(if $(filter -I/usr/lib/%/openmpi/include -I/usr/include/%/mpich,$(MPI_CFLAGS)),$(MPI_KIND))
 DEBIAN_DEFAULT_MPI := $(filter openmpi,$(DEBIAN_MPI))
 
 NC_CONFIG ?= $(call tool,nc-config)
