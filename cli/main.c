@@ -9,10 +9,8 @@
 #include <string.h>
 
 static const struct cfio_command *const commands[] = {
-    &cfio_run_command,
-    &cfio_report_command,
-    &cfio_wait_command,
-    &cfio_serve_command,
+    &cfio_run_command,  &cfio_report_command, &cfio_doctor_command,
+    &cfio_wait_command, &cfio_serve_command,
 };
 
 int cfio_command_help(const struct cfio_command *command)

@@ -3,6 +3,9 @@
 
 #include <stdint.h>
 
+/* By default a host's clients share an eighth of its memory. */
+#define CFIO_MEMORY_POOL_SHARE 8
+
 struct cfio_memory {
     uint64_t total_bytes;
     uint64_t available_bytes; /* free, or held by caches that the kernel can drop */

@@ -178,7 +178,7 @@ static int64_t add_busy(int64_t begin_ns, int64_t end_ns)
     int64_t added_ns = MAX(end_ns - MAX(begin_ns, covered_ns), end_ns - begin_ns - by_others_ns);
 
     added_ns = MAX(added_ns, 0);
-    busy_at_own_end_ns = cfio_stats.busy_ns += (uint64_t)added_ns;
+    busy_at_own_end_ns = atomic_fetch_add(&cfio_stats.busy_ns, added_ns) + (uint64_t)added_ns;
     return added_ns;
 }
 

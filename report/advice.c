@@ -3,6 +3,7 @@
 
 #include "report/text.h"
 
+#include <fnmatch.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -94,25 +95,51 @@ static void advise_commit(const struct cfio_report *report, const struct cfio_se
     }
 }
 
+/* A glob for a path and for its kin, which differ in the digits of the name. */
+static void glob_for_series(const char *path, char glob[CFIO_STATS_PATH_BYTES])
+{
+    memcpy(glob, path, strlen(path) + 1);
+    for (char *special = glob; (special = strpbrk(special, ":,[\\")); special++)
+        *special = '?';
+    cfio_stats_fold_digits(basename(glob));
+}
+
+/* What excluding a glob would save. Nothing if it may catch output, however that was spelled. */
+static double saving_s(const struct cfio_report *report, const char *glob)
+{
+    double guard_s = 0;
+
+    for (size_t index = 0; index < report->file_count; index++) {
+        const struct cfio_report_file *file = &report->files[index];
+
+        if (file->bytes_forwarded && fnmatch(basename(glob), basename(file->path), 0) == 0)
+            return 0;
+        if (fnmatch(glob, file->path, 0) == 0)
+            guard_s += file->wait_s[CFIO_CAUSE_GUARD];
+    }
+    return guard_s;
+}
+
 static void advise_guard(const struct cfio_report *report, const struct cfio_settings *settings,
                          struct cfio_advice *advice)
 {
-    const struct cfio_report_file *worst = &report->other_files;
+    double best_s = report->wait_s[CFIO_CAUSE_GUARD] / 3;
 
-    for (const struct cfio_report_file *file = report->files;
-         file < report->files + report->file_count; file++)
-        if (file->wait_s[CFIO_CAUSE_GUARD] > worst->wait_s[CFIO_CAUSE_GUARD])
-            worst = file;
-    /* Excluding a forwarded file would trade this wait for a longer one. */
-    if (!worst->path[0] || worst->bytes_forwarded) {
-        say(advice, "no setting would help: the model touches its output, or starts a process, "
-                    "while that output is landing");
-        return;
+    say(advice, "no setting would help: the model touches its output, or starts a process, while "
+                "that output is landing");
+    for (size_t index = 0; index < report->file_count; index++) {
+        char glob[CFIO_STATS_PATH_BYTES];
+
+        glob_for_series(report->files[index].path, glob);
+        double saved_s = strncmp(glob, "...", 3) == 0 ? 0 : saving_s(report, glob);
+        if (saved_s <= best_s)
+            continue;
+        best_s = saved_s;
+        set(advice, "CFIO_EXCLUDE", "%s%s%s", settings->exclude, settings->exclude[0] ? ":" : "",
+            glob);
+        say(advice, "changing such a file waits for earlier output to land; exclude it only if "
+                    "nothing takes it as a sign that the output is whole");
     }
-    set(advice, "CFIO_EXCLUDE", "%s%s%s", settings->exclude, settings->exclude[0] ? ":" : "",
-        worst->path);
-    say(advice, "changing this file waits for earlier output to land; exclude it only if nothing "
-                "takes it as a sign that the output is whole");
 }
 
 void cfio_report_advise(struct cfio_report *report, const struct cfio_settings *settings)

@@ -16,7 +16,6 @@
 
 enum {
     MIN_BLOCKS = 4,  /* a client may have these whatever its neighbours hold */
-    POOL_SHARE = 8,  /* by default a host's clients share an eighth of its memory */
     SHORT_SHARE = 20 /* a host with less than a twentieth free is short of memory */
 };
 
@@ -56,12 +55,12 @@ static uint64_t choose_cap(void)
     struct rlimit limit;
 
     if (!cap)
-        cap = pool_bytes = cfio_memory_read().total_bytes / POOL_SHARE;
+        cap = pool_bytes = cfio_memory_read().total_bytes / CFIO_MEMORY_POOL_SHARE;
     /* The region is a file to the kernel, and must leave the program most of its addresses. */
     if (!getrlimit(RLIMIT_FSIZE, &limit))
         cap = MIN(cap, limit.rlim_cur);
     if (!getrlimit(RLIMIT_AS, &limit))
-        cap = MIN(cap, limit.rlim_cur / POOL_SHARE);
+        cap = MIN(cap, limit.rlim_cur / CFIO_MEMORY_POOL_SHARE);
     return MAX(cap, CFIO_BUFFER_MIN_BYTES);
 }
 

@@ -1,0 +1,1 @@
+$(BUILD)/tests/unit/report: EXTRA_LIBS := -ljansson
