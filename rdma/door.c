@@ -38,16 +38,15 @@ static const struct cfio_backend *const backend_for[CFIO_PURPOSES] = {
     [CFIO_PURPOSE_TCP] = &cfio_tcp_backend,
 };
 
-static void unlist(struct cfio_caller *caller)
+static void move(struct cfio_caller *caller, struct cfio_caller **list)
 {
     struct cfio_door *door = caller->door;
 
-    if (caller->stage == CFIO_CALLER_KNOCKS) {
-        DL_DELETE(door->strangers, caller);
-        door->stranger_count--;
-    } else {
-        DL_DELETE(door->known, caller);
-    }
+    door->stranger_count += (list == &door->strangers) - (caller->list == &door->strangers);
+    if (caller->list)
+        DL_DELETE(*caller->list, caller);
+    DL_APPEND(*list, caller);
+    caller->list = list;
 }
 
 int cfio_caller_take(struct cfio_caller *caller)
@@ -56,8 +55,7 @@ int cfio_caller_take(struct cfio_caller *caller)
 
     cfio_hub_unwatch(caller->door->hub, fd);
     caller->fd = -1;
-    unlist(caller);
-    DL_APPEND(caller->door->done, caller);
+    move(caller, &caller->door->done);
     return fd;
 }
 
@@ -97,10 +95,9 @@ static void answer_knock(struct cfio_caller *caller)
                                 CFIO_DEADLINE_NOW)) {
         dismiss(caller, NULL);
     } else {
-        unlist(caller);
         caller->stage = CFIO_CALLER_REQUESTS;
         caller->received = 0;
-        DL_APPEND(door->known, caller);
+        move(caller, &door->known);
     }
 }
 
@@ -187,8 +184,7 @@ static void greet(struct cfio_door *door, int fd, bool is_local)
         .deadline_ns = cfio_deadline_after(KNOCK_TIMEOUT_MS),
         .is_local = is_local,
     };
-    DL_APPEND(door->strangers, caller);
-    door->stranger_count++;
+    move(caller, &door->strangers);
     if (is_local && !cfio_socket_is_ours(fd))
         dismiss(caller, "it is from another user");
     else if ((!is_local && cfio_network_watch_silence(fd, true)) ||

@@ -15,7 +15,7 @@ struct cfio_caller {
     /* The door's own. */
     struct cfio_door *door;
     struct cfio_watch watch;
-    struct cfio_caller *prev, *next;
+    struct cfio_caller **list, *prev, *next;
     int64_t deadline_ns;
     bool is_local;
     enum {

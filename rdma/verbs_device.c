@@ -185,7 +185,7 @@ struct ibv_mr *cfio_verbs_expose(void *block, size_t bytes)
     struct ibv_mr *exposed = NULL;
 
     /* A quarter of what can be locked is left for later links, and for MPI. */
-    if ((exposed_bytes += bytes) <= cfio_verbs.lockable_bytes / 4 * 3)
+    if (atomic_fetch_add(&exposed_bytes, bytes) + bytes <= cfio_verbs.lockable_bytes / 4 * 3)
         exposed = CFIO_IBV(reg_mr)(cfio_verbs.pd, block, bytes, IBV_ACCESS_REMOTE_READ);
     if (!exposed)
         exposed_bytes -= bytes;

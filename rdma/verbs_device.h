@@ -10,12 +10,27 @@
     X(ibv_fork_init)                                                                               \
     X(ibv_get_device_list)                                                                         \
     X(ibv_free_device_list)                                                                        \
-    X(ibv_open_device) X(ibv_close_device) X(ibv_query_device) X(ibv_query_port)                   \
-        X(_ibv_query_gid_ex) X(ibv_alloc_pd) X(ibv_reg_mr) X(ibv_dereg_mr)                         \
-            X(ibv_create_comp_channel) X(ibv_destroy_comp_channel) X(ibv_create_cq)                \
-                X(ibv_resize_cq) X(ibv_destroy_cq) X(ibv_get_cq_event) X(ibv_ack_cq_events)        \
-                    X(ibv_create_srq) X(ibv_destroy_srq) X(ibv_create_qp) X(ibv_modify_qp)         \
-                        X(ibv_destroy_qp) X(ibv_wc_status_str)
+    X(ibv_open_device)                                                                             \
+    X(ibv_close_device)                                                                            \
+    X(ibv_query_device)                                                                            \
+    X(ibv_query_port)                                                                              \
+    X(_ibv_query_gid_ex)                                                                           \
+    X(ibv_alloc_pd)                                                                                \
+    X(ibv_reg_mr)                                                                                  \
+    X(ibv_dereg_mr)                                                                                \
+    X(ibv_create_comp_channel)                                                                     \
+    X(ibv_destroy_comp_channel)                                                                    \
+    X(ibv_create_cq)                                                                               \
+    X(ibv_resize_cq)                                                                               \
+    X(ibv_destroy_cq)                                                                              \
+    X(ibv_get_cq_event)                                                                            \
+    X(ibv_ack_cq_events)                                                                           \
+    X(ibv_create_srq)                                                                              \
+    X(ibv_destroy_srq)                                                                             \
+    X(ibv_create_qp)                                                                               \
+    X(ibv_modify_qp)                                                                               \
+    X(ibv_destroy_qp)                                                                              \
+    X(ibv_wc_status_str)
 
 #define CFIO_VERBS_POINTER(name) __typeof__(&(name)) name##_;
 
