@@ -89,7 +89,9 @@ void cfio_html_write(FILE *out, const struct cfio_report *report, const char *ti
     cfio_report_summarize(report, put_item, out);
     fputs("</ul>\n<h2>Timeline</h2>\n<div class=\"wide\">\n", out);
     cfio_chart_write(out, report);
-    fprintf(out, "</div>\n<p>Time since MPI_Init, in steps of %s.</p>\n",
+    fprintf(out,
+            "</div>\n<p>Time since MPI_Init, in steps of %s. The fill is sampled only during "
+            "output calls.</p>\n",
             cfio_text_seconds(report->bin_s).text);
     for (const struct cfio_table *table = cfio_tables; table->title; table++)
         put_table(out, table, report);

@@ -146,7 +146,6 @@ static void load_file(struct cfio_report_file *file, struct place row)
     file->bytes_forwarded = get_count(&row, "bytes_forwarded");
     file->bytes_direct = get_count(&row, "bytes_direct");
     get_waits(&row, file->wait_s);
-    file->write_s = get_seconds(&row, "write_s");
 }
 
 static void load_reason(struct cfio_report_reason *reason, struct place row)

@@ -66,7 +66,7 @@ static struct cfio_row file_row(const struct cfio_report *report, size_t index)
         .figures = {bytes(file->bytes_forwarded), bytes(file->bytes_direct),
                     seconds(wait_s[CFIO_CAUSE_COPY] + wait_s[CFIO_CAUSE_DIRECT]),
                     seconds(wait_s[CFIO_CAUSE_BUFFER]), seconds(wait_s[CFIO_CAUSE_COMMIT]),
-                    seconds(wait_s[CFIO_CAUSE_GUARD]), seconds(file->write_s)},
+                    seconds(wait_s[CFIO_CAUSE_GUARD])},
         .name = listed ? file->path : "(all other files)",
         .remark = listed ? file->why : NULL,
     };
@@ -132,8 +132,8 @@ static struct cfio_row resource_row(const struct cfio_report *report, size_t ind
 
 const struct cfio_table cfio_tables[] = {
     {"Waits by cause", {"slowest client", "of the run", "mean"}, "cause", count_waits, wait_row},
-    {"Files, with times summed over ranks",
-     {"forwarded", "direct", "in calls", "buffer", "commit", "guard", "on servers"},
+    {"Files, with times summed over the clients",
+     {"forwarded", "direct", "in calls", "buffer", "commit", "guard"},
      "file (why it stepped aside)",
      count_files,
      file_row},

@@ -69,14 +69,15 @@ static void advise_buffer(const struct cfio_report *report, struct cfio_advice *
     uint64_t size_mib = 1;
 
     /* Up to a buffer of an output step may have passed before its first wait marked a burst. */
-    while (size_mib < howmany(staging->burst_bytes + staging->cap_bytes, CFIO_MIB))
+    while (size_mib < howmany(staging->burst_bytes + staging->used_bytes, CFIO_MIB))
         size_mib *= 2;
     if (size_mib < 1024)
         set(advice, "CFIO_BUFFER_SIZE", "%dM", (int)size_mib);
     else
         set(advice, "CFIO_BUFFER_SIZE", "%lluG", (unsigned long long)size_mib / 1024);
-    say(advice, "a client wrote %s in one go into a buffer of %s; each writer needs that memory",
-        cfio_text_bytes(staging->burst_bytes).text, cfio_text_bytes(staging->used_bytes).text);
+    say(advice, "a client wrote %s in one go into a buffer of %s; each writer needs that memory%s",
+        cfio_text_bytes(staging->burst_bytes).text, cfio_text_bytes(staging->used_bytes).text,
+        report->counters[CFIO_COUNTER_LINKS_VERBS] ? ", and a `ulimit -l` as large" : "");
 }
 
 static void advise_commit(const struct cfio_report *report, const struct cfio_settings *settings,
@@ -142,32 +143,41 @@ static void advise_guard(const struct cfio_report *report, const struct cfio_set
     }
 }
 
+static void explain_rest(const double *wait_s, double notable_s, struct cfio_advice *advice)
+{
+    if (wait_s[CFIO_CAUSE_DIRECT] > MAX(notable_s, wait_s[CFIO_CAUSE_DRAIN]))
+        say(advice, "no setting would help: the time went into files that stepped aside");
+    else if (wait_s[CFIO_CAUSE_DRAIN] > notable_s)
+        say(advice, "no setting would help: the last output has no work to hide behind");
+    else
+        say(advice, "no setting would help: the writes were hidden behind the model's work");
+}
+
 void cfio_report_advise(struct cfio_report *report, const struct cfio_settings *settings)
 {
     struct cfio_advice *advice = &report->advice;
     const double *wait_s = report->slowest_s;
-    int worst = CFIO_CAUSE_DIRECT; /* No setting shortens the copy. */
+    double notable_s = NOTABLE_SHARE * report->elapsed_s;
+    bool saturated = report->by_server[0].busy_s > SATURATED_SHARE * report->elapsed_s;
+    enum cfio_cause worst = CFIO_CAUSE_BUFFER;
+
+    /* Only these three causes have a setting of their own. */
+    if (wait_s[CFIO_CAUSE_COMMIT] > wait_s[worst])
+        worst = CFIO_CAUSE_COMMIT;
+    if (wait_s[CFIO_CAUSE_GUARD] > wait_s[worst])
+        worst = CFIO_CAUSE_GUARD;
 
     memset(advice, 0, sizeof *advice);
-    for (int cause = worst; cause < CFIO_CAUSES; cause++)
-        if (wait_s[cause] > wait_s[worst])
-            worst = cause;
-    bool saturated = report->by_server[0].busy_s > SATURATED_SHARE * report->elapsed_s;
-
     if (!report->bytes_forwarded)
         advise_unused(report, advice);
-    else if (wait_s[worst] <= NOTABLE_SHARE * report->elapsed_s)
-        say(advice, "no setting would help: the writes were hidden behind the model's work");
-    else if (worst == CFIO_CAUSE_DIRECT)
-        say(advice, "no setting would help: the time went into files that stepped aside");
-    else if (saturated)
+    else if (saturated && wait_s[worst] + wait_s[CFIO_CAUSE_DRAIN] > notable_s)
         advise_servers(report, advice);
+    else if (wait_s[worst] <= notable_s)
+        explain_rest(wait_s, notable_s, advice);
     else if (worst == CFIO_CAUSE_BUFFER)
         advise_buffer(report, advice);
     else if (worst == CFIO_CAUSE_COMMIT)
         advise_commit(report, settings, advice);
-    else if (worst == CFIO_CAUSE_GUARD)
-        advise_guard(report, settings, advice);
     else
-        say(advice, "no setting would help: the last output has no work to hide behind");
+        advise_guard(report, settings, advice);
 }

@@ -35,7 +35,6 @@ static bool take_file(struct cfio_report *report, const struct cfio_file_stats *
         .wait_s[CFIO_CAUSE_COMMIT] = seconds(span_ns[CFIO_SPAN_COMMIT]),
         .wait_s[CFIO_CAUSE_GUARD] = seconds(span_ns[CFIO_SPAN_GUARD]),
         .wait_s[CFIO_CAUSE_DRAIN] = seconds(span_ns[CFIO_SPAN_DRAIN]),
-        .write_s = seconds(span_ns[CFIO_SPAN_WRITE]),
     };
     copy_text(row->path, sizeof row->path, file->path);
     copy_text(row->why, sizeof row->why, file->why);
@@ -47,7 +46,7 @@ static bool take_file(struct cfio_report *report, const struct cfio_file_stats *
     report->bytes_direct += row->bytes_direct;
     for (int cause = 0; cause < CFIO_CAUSES; cause++)
         report->wait_s[cause] += row->wait_s[cause];
-    return row->bytes_forwarded || row->bytes_direct || row->why[0] || row->write_s > 0 ||
+    return row->bytes_forwarded || row->bytes_direct || row->why[0] ||
            cfio_wait_total_s(row->wait_s) > 0;
 }
 

@@ -85,7 +85,7 @@ static void put_file(FILE *out, const struct cfio_report_file *file)
     fprintf(out, ", \"bytes_forwarded\": %" PRIu64 ", \"bytes_direct\": %" PRIu64 ", ",
             file->bytes_forwarded, file->bytes_direct);
     put_waits(out, file->wait_s);
-    fprintf(out, ", \"write_s\": %.6f}", file->write_s);
+    fputc('}', out);
 }
 
 static void put_files(FILE *out, const struct cfio_report *report)

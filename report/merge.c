@@ -43,7 +43,6 @@ static void add_file(struct cfio_report_file *into, const struct cfio_report_fil
         memcpy(into->why, from->why, sizeof into->why);
     into->bytes_forwarded += from->bytes_forwarded;
     into->bytes_direct += from->bytes_direct;
-    into->write_s += from->write_s;
     for (int cause = 0; cause < CFIO_CAUSES; cause++)
         into->wait_s[cause] += from->wait_s[cause];
 }

@@ -49,14 +49,13 @@ extern const char *const cfio_cause_keys[CFIO_CAUSES];
 extern const char *const cfio_series_keys[CFIO_SERIES_KINDS];
 extern const char *const cfio_counter_keys[CFIO_COUNTER_KINDS];
 
-/* Times are sums over processes. */
+/* Times are sums over the clients. */
 struct cfio_report_file {
     char path[CFIO_STATS_PATH_BYTES];
     char why[CFIO_REPORT_WHY_BYTES]; /* empty unless it stepped aside */
     uint64_t bytes_forwarded;
     uint64_t bytes_direct;
     double wait_s[CFIO_CAUSES];
-    double write_s;
 };
 
 struct cfio_report_reason {

@@ -186,7 +186,7 @@ static void advice_follows_the_cause(void **state)
     assert_string_equal(advice_for(CFIO_CAUSE_COPY, 0, 0, 0), "CFIO_SERVERS=0");
     report.bytes_forwarded = 1;
     report.staging =
-        (struct cfio_report_staging){.cap_bytes = CFIO_GIB, .burst_bytes = 2 * CFIO_GIB};
+        (struct cfio_report_staging){.used_bytes = CFIO_GIB, .burst_bytes = 2 * CFIO_GIB};
     assert_string_equal(advice_for(CFIO_CAUSE_COPY, 50, 10, 10), "=");
     assert_string_equal(advice_for(CFIO_CAUSE_BUFFER, 0.5, 10, 10), "=");
     assert_string_equal(advice_for(CFIO_CAUSE_BUFFER, 20, 30, 30), "CFIO_BUFFER_SIZE=4G");
