@@ -12,6 +12,12 @@
 
 #include <uthash.h>
 
+/* What we keep in the counters of a stream. */
+enum {
+    CFIO_FILE_SHARED_POINTER,
+    CFIO_FILE_TURN_TAKEN, /* by a rank that reads or writes in atomic mode */
+};
+
 struct cfio_view {
     /* Null when the real library has to place the bytes, for the reason in `why`. */
     const struct cfio_datatype *filetype;

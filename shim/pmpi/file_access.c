@@ -12,6 +12,9 @@
 /* No buffer lies this low. The real library turns such an address into an error. */
 #define LOWEST_ADDRESS 4096
 
+#define MIN_PAUSE_NS 10000L
+#define MAX_PAUSE_NS 5000000L
+
 #if MPI_VERSION >= 4
 #define REAL_LARGE(name, ...) CFIO_FILE_REAL(name##_c, __VA_ARGS__)
 typedef MPI_Count large_count;
@@ -93,8 +96,6 @@ static const char *find_obstacle(const struct cfio_access *access)
 
     if (access->bytes < 0 || access->bytes % view->etype_bytes != 0)
         return "the count or the datatype is not valid";
-    if (access->file->is_atomic)
-        return "atomic mode";
     if (!access->datatype->is_flat)
         return "the datatype could not be flattened";
     if (access->bytes > 0 &&
@@ -161,6 +162,18 @@ static void transfer(struct cfio_access *access)
     transfer_directly(access, "the offset is outside the view");
 }
 
+/* The pieces of two writes would interleave, so in atomic mode the ranks take turns. */
+static void transfer_atomically(struct cfio_access *access)
+{
+    struct cfio_stream *stream = access->file->stream;
+
+    for (long pause_ns = MIN_PAUSE_NS; cfio_stream_counter(stream, CFIO_FILE_TURN_TAKEN, 1, true);
+         pause_ns = MIN(2 * pause_ns, MAX_PAUSE_NS))
+        nanosleep(&(struct timespec){.tv_nsec = pause_ns}, NULL);
+    transfer(access);
+    cfio_stream_counter(stream, CFIO_FILE_TURN_TAKEN, 0, true);
+}
+
 /*
  * The real collective calls let no rank write before all have entered, nor leave before all have
  * written. MPI does not promise that, but programs rely on it to order their writes.
@@ -176,7 +189,11 @@ static void transfer_in_order(struct cfio_access *access)
                                  : cfio_shared_pointer_advance(file, etypes);
     else if (in_step)
         cfio_team_barrier(file->team);
-    transfer(access);
+    /* A call with wrong arguments moves nothing, and its error handler may not return. */
+    if (file->is_atomic && access->bytes > 0)
+        transfer_atomically(access);
+    else
+        transfer(access);
     if (in_step)
         access->failure = (int)cfio_team_largest(file->team, access->failure);
 }
@@ -247,14 +264,7 @@ static bool suits_library(const struct cfio_access *access)
         return true;
     if (is(access, CFIO_ACCESS_SHARED))
         return false;
-    return file->view.is_direct || file->is_atomic || !is(access, CFIO_ACCESS_WRITE);
-}
-
-static const char *reason_for_library(const struct cfio_file *file)
-{
-    if (!file->stream)
-        return file->why;
-    return file->is_atomic ? "atomic mode" : file->view.why;
+    return file->view.is_direct || (!file->is_atomic && !is(access, CFIO_ACCESS_WRITE));
 }
 
 bool cfio_access_begin(struct cfio_access *access)
@@ -272,7 +282,7 @@ bool cfio_access_begin(struct cfio_access *access)
     if (!is_for_library || is(access, CFIO_ACCESS_WRITE))
         measure(access);
     if (is_for_library)
-        prepare_direct(access, reason_for_library(file));
+        prepare_direct(access, file->stream ? file->view.why : file->why);
     else if (is(access, CFIO_ACCESS_SPLIT))
         transfer_split(access);
     else

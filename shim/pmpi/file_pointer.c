@@ -45,7 +45,7 @@ int64_t cfio_shared_pointer_advance(struct cfio_file *file, int64_t etypes)
 {
     if (etypes != 0)
         file->moved_shared_pointer = true;
-    return cfio_stream_counter(file->stream, 0, etypes, false);
+    return cfio_stream_counter(file->stream, CFIO_FILE_SHARED_POINTER, etypes, false);
 }
 
 int64_t cfio_shared_pointer_advance_ordered(struct cfio_file *file, int64_t etypes)
@@ -71,7 +71,7 @@ void cfio_shared_pointer_take(struct cfio_file *file)
     MPI_Offset position;
 
     CFIO_MPI(PMPI_File_get_position_shared, file->handle, &position);
-    cfio_stream_counter(file->stream, 0, position, true);
+    cfio_stream_counter(file->stream, CFIO_FILE_SHARED_POINTER, position, true);
     /* It is not at zero, where a new view would put it, so that must not be taken for granted. */
     file->moved_shared_pointer = position != 0;
 }
