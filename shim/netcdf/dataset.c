@@ -26,16 +26,32 @@ struct cfio_nc_dataset *cfio_nc_dataset_find(int ncid)
     return atomic_load_explicit(&by_slot[slot_of(ncid)], memory_order_relaxed);
 }
 
+static bool is_on(const struct cfio_nc_dataset *dataset, const struct stat *file)
+{
+    return dataset->inode == file->st_ino && dataset->device == file->st_dev;
+}
+
 struct cfio_nc_dataset *cfio_nc_dataset_find_netcdf4(const struct stat *file)
 {
     struct cfio_nc_dataset *dataset;
 
     pthread_mutex_lock(&datasets_lock);
     DL_FOREACH (netcdf4_datasets, dataset)
-        if (!file || (dataset->inode == file->st_ino && dataset->device == file->st_dev))
+        if (!file || is_on(dataset, file))
             break;
     pthread_mutex_unlock(&datasets_lock);
     return dataset;
+}
+
+void cfio_nc_dataset_expect_writer(const struct stat *file)
+{
+    struct cfio_nc_dataset *dataset;
+
+    pthread_mutex_lock(&datasets_lock);
+    DL_FOREACH (netcdf4_datasets, dataset)
+        if (is_on(dataset, file))
+            dataset->has_vague_lengths = true;
+    pthread_mutex_unlock(&datasets_lock);
 }
 
 /* Moves the shadow to the first slot that is free, both in its library and here. */

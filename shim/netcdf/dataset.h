@@ -107,6 +107,9 @@ struct cfio_nc_dataset *cfio_nc_dataset_find(int ncid);
 /* A NetCDF-4 dataset that this process has open on a file. A null `file` matches any. */
 struct cfio_nc_dataset *cfio_nc_dataset_find_netcdf4(const struct stat *file);
 
+/* Tells those datasets that another handle may add records to their file. */
+void cfio_nc_dataset_expect_writer(const struct stat *file);
+
 /* What every call must return, now that something has failed; or zero. */
 int cfio_nc_dataset_failure(struct cfio_nc_dataset *dataset);
 

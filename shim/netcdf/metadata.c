@@ -37,8 +37,19 @@ static int post_change(struct cfio_nc_dataset *dataset, struct cfio_nc_call *cal
     return failure ? failure : call->status;
 }
 
+/* A change returns at most one thing: an int, through its last argument. Or null. */
+static int *result_of(const struct cfio_nc_call *call)
+{
+    const struct cfio_nc_signature *signature = &cfio_nc_signatures[call->op];
+    int last = signature->count - 1;
+
+    return last >= 0 && signature->parameters[last].is_result ? call->args[last].data : NULL;
+}
+
 static int change_shadowed(struct cfio_nc_dataset *dataset, struct cfio_nc_call *call)
 {
+    int *result = result_of(call), untouched = result ? *result : 0;
+
     call->status = cfio_nc_shadow_change(dataset, call);
     bool is_in_doubt = cfio_nc_doubt_change(dataset, call);
 
@@ -47,6 +58,8 @@ static int change_shadowed(struct cfio_nc_dataset *dataset, struct cfio_nc_call 
         return call->status;
     if (!is_in_doubt)
         return post_change(dataset, call);
+    if (result)
+        *result = untouched;
     int status = cfio_nc_ask(dataset, call);
     if (status != call->status)
         dataset->is_remote = true;

@@ -221,28 +221,28 @@ static bool recall_file(struct attempt *attempt)
 }
 
 /* HDF5 shares a file within one process only, so a second handle must be the server's too. */
-static const char *prepare_second_open(struct attempt *attempt, struct cfio_nc_dataset *first)
+static const char *prepare_second_open(struct attempt *attempt, int format)
 {
     const struct cfio_nc_opening *opening = attempt->opening;
 
-    if (!(attempt->dataset = make_shadow(opening->library, first->format, opening->mode)))
+    if (!(attempt->dataset = make_shadow(opening->library, format, opening->mode)))
         return REFUSED;
     attempt->dataset->is_remote = true;
-    attempt->mode = mode_after_open(opening->mode, first->format);
-    first->has_vague_lengths |= (opening->mode & NC_WRITE) != 0;
-    (void)cfio_nc_flush(first);
+    attempt->mode = mode_after_open(opening->mode, format);
+    if (opening->mode & NC_WRITE)
+        cfio_nc_dataset_expect_writer(&attempt->file);
     return NULL;
 }
 
 static const char *prepare_open(struct attempt *attempt)
 {
-    struct cfio_nc_dataset *first = cfio_nc_dataset_find_netcdf4(&attempt->file);
+    const struct cfio_nc_dataset *first = cfio_nc_dataset_find_netcdf4(&attempt->file);
     const char *why = open_stream(attempt);
 
     if (why)
         return why;
     if (first)
-        return prepare_second_open(attempt, first);
+        return prepare_second_open(attempt, first->format);
     return recall_file(attempt) ? NULL : mirror_file(attempt);
 }
 
