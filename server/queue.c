@@ -61,16 +61,21 @@ static bool pass_head(struct cfio_queue *file)
 {
     struct cfio_task *head = file->tasks;
 
-    if (head->message.op == CFIO_OP_DRAIN)
+    switch (head->message.op) {
+    case CFIO_OP_DRAIN:
         arrive(head->drain);
-    else if (head->message.op == CFIO_OP_FLUSH)
+        break;
+    case CFIO_OP_FLUSH:
         CFIO_REPLY(head->caller, .failure = head->stream->failure);
-    else if (head->message.op != CFIO_OP_FENCE)
+        break;
+    case CFIO_OP_FENCE:
+        if (head->message.id > reached_horizon && head->message.id < doomed_horizon)
+            return false;
+        file->cancelled |= head->message.id > reached_horizon;
+        break;
+    default:
         return false;
-    else if (head->message.id > reached_horizon && head->message.id < doomed_horizon)
-        return false;
-    else if (head->message.id > reached_horizon)
-        file->cancelled = true;
+    }
     DL_DELETE(file->tasks, head);
     free_task(file, head);
     return true;
@@ -158,7 +163,7 @@ void cfio_queue_drain(const struct cfio_message *request)
         append(file, CFIO_NEW(struct cfio_task, .message = *request, .drain = drain));
     }
     arrive(drain);
-}
+} // NOLINT(clang-analyzer-unix.Malloc): the last queue to arrive frees the drain
 
 void cfio_queue_hurry(void)
 {

@@ -6,7 +6,7 @@ load helpers
 @test "unit tests pass under the sanitizers" {
     local source failed=()
     for source in "$ROOT"/tests/unit/*.c; do
-        timeout -s KILL 300 "$BUILD/tests/unit/$(basename "$source" .c)" 3>&- || failed+=("$source")
+        ROOT=$ROOT timeout -s KILL 300 "$BUILD/tests/unit/$(basename "$source" .c)" 3>&- || failed+=("$source")
     done
     assert_equal "${failed[*]}" ""
 }

@@ -71,7 +71,7 @@ static void forget(struct commit *commit)
     if (commit->closes && !cfio_ending_has_failed()) /* A fatal commit may point to the stream. */
         cfio_roster_retire(commit->stream);
     if (commit->number)
-        DL_DELETE(pending, commit);
+        DL_DELETE(pending, commit); // NOLINT(clang-analyzer-core.NullDereference): it is listed
     HASH_DEL(commits, commit);
     cfio_waiters_reconsider();
     cfio_caller_drop(commit->caller);
