@@ -36,6 +36,7 @@ static void write_own_part(MPI_File file, int round)
     MPI_Offset offset = (MPI_Offset)sizeof values * (round * ranks + rank);
 
     OK(MPI_File_write_at_all(file, offset, values, VALUES, MPI_INT, IGNORE));
+    MPI_Barrier(WORLD);
 }
 
 static void observe_numbers(MPI_File file)

@@ -41,6 +41,7 @@ struct transfer {
 };
 
 static MPI_File file;
+static MPI_Datatype block;
 static char *model, *noise;
 static MPI_Offset model_size, written_bytes;
 
@@ -82,8 +83,8 @@ static void set_view(void)
 
     if (view.tile.offsets)
         free_random_type(&view.tile);
-    view.etype_bytes = between(0, 1) ? 1 : (int)sizeof(int);
-    view.etype = view.etype_bytes == 1 ? MPI_BYTE : MPI_INT;
+    view.etype = (MPI_Datatype[]){MPI_BYTE, MPI_INT, block}[between(0, 2)];
+    MPI_Type_size(view.etype, &view.etype_bytes);
     view.tile = make_random_type(view.etype, true);
     view.interleaves = between(0, 2);
     view.period = view.tile.extent * (view.interleaves ? ranks : 1);
@@ -188,17 +189,18 @@ static MPI_Offset place(int owner, struct form form, MPI_Offset etypes, MPI_Offs
     return offset;
 }
 
+/* Some transfers are larger than the smallest buffer, but none has a great many pieces. */
 static int choose_bytes(MPI_Offset max_etypes)
 {
-    MPI_Offset wanted = between(0, 9) ? between(0, 20000) : between(0, 1500000);
+    MPI_Offset etypes = between(0, 4) ? between(0, 200) : between(0, 2000);
 
-    return (int)(wanted < max_etypes * view.etype_bytes ? wanted : max_etypes * view.etype_bytes);
+    return (int)(etypes < max_etypes ? etypes : max_etypes) * view.etype_bytes;
 }
 
 static void write_as(int owner, struct form form, MPI_Offset max_etypes)
 {
     struct random_type memory = make_random_type(view.etype, false);
-    int count = choose_bytes(max_etypes) / (memory.size ? memory.size : 1000);
+    int count = choose_bytes(max_etypes) / (memory.size ? memory.size : 100);
     int max_count = (int)(NOISE_BYTES / 4 / (labs(memory.extent) + 1));
     struct transfer transfer = {
         .buffer = noise + NOISE_BYTES / 2 + between(0, 9999),
@@ -375,6 +377,8 @@ static void run_script(void)
     model = allocate(FILE_BYTES);
     noise = make_noise(NOISE_BYTES, 1);
     model_size = 0;
+    MPI_Type_contiguous(250, MPI_INT, &block);
+    MPI_Type_commit(&block);
     open_randomly();
     OK(MPI_File_set_size(file, 0));
     for (int step = 0; step < STEPS; step++) {
@@ -384,6 +388,7 @@ static void run_script(void)
     OK(MPI_File_close(&file));
     check_contents();
     MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Type_free(&block);
     free(model);
     free(noise);
 }

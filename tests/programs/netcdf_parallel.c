@@ -15,6 +15,7 @@ enum {
 };
 
 static int ncid;
+static bool fills_records;
 
 /* Leaves a margin, where the fill values that one rank wrote must stay. */
 static void put(int varid, size_t record)
@@ -23,6 +24,12 @@ static void put(int varid, size_t record)
     size_t start[] = {record, (size_t)rank * ROWS, 1}, count[] = {1, ROWS - 1, COLUMNS - 2};
     int skip = varid == FIXED;
 
+    /* PnetCDF does not fill records, and ROMIO can leave anything in their holes. */
+    if (varid == HISTORY && !fills_records) {
+        start[2] = 0;
+        count[1] = ROWS;
+        count[2] = COLUMNS;
+    }
     for (size_t i = 0; i < COUNT(values); i++)
         values[i] = (float)(i % 97 + 100 * record) + 0.5F * (float)rank;
     OK(nc_put_vara_float(ncid, varid, start + skip, count + skip, values));
@@ -33,6 +40,7 @@ static void observe_neighbour(size_t record)
     size_t start[] = {record, (size_t)((rank + 1) % ranks) * ROWS + 3, 4}, count[] = {1, 1, 1};
     float value;
 
+    MPI_Barrier(MPI_COMM_WORLD);
     OK(nc_get_vara_float(ncid, HISTORY, start, count, &value));
     observe("record %zu: %g", record, value);
 }
@@ -41,6 +49,7 @@ static void write_dataset(const char *path, int format, bool deflates)
 {
     int dimids[3], varid;
 
+    fills_records = format == NC_NETCDF4;
     OK(nc_create_par(path, format, MPI_COMM_WORLD, MPI_INFO_NULL, &ncid));
     OK(nc_def_dim(ncid, "time", NC_UNLIMITED, &dimids[0]));
     OK(nc_def_dim(ncid, "y", (size_t)ranks * ROWS, &dimids[1]));

@@ -53,6 +53,7 @@ static void create(const char *path, MPI_Info info)
     for (int record = 0; record < 3; record++)
         for (int i = 1; i < 2 * TYPES; i += 2)
             OK(ncmpi_fill_var_rec(ncid, i, record));
+    MPI_Barrier(MPI_COMM_WORLD);
 }
 
 struct slab {
@@ -123,10 +124,12 @@ static void observe_values(int varid)
     unsigned long long sum = 0;
 
     memset(found, 0, sizeof found);
+    MPI_Barrier(MPI_COMM_WORLD);
     OK(ncmpi_get_vara_all(ncid, varid, start, count, found, 0, MPI_DATATYPE_NULL));
     for (int i = 0; i < ROWS; i++)
         sum = 31 * sum + (unsigned long long)found[i];
     observe("variable %d: %llx", varid, sum);
+    MPI_Barrier(MPI_COMM_WORLD);
 }
 
 static void put_everything(void)
