@@ -30,6 +30,8 @@ def figure(value: float) -> str:
 
 
 def spread(values: list[float]) -> str:
+    if len(values) == 1:
+        return figure(values[0])
     return f"{figure(median(values))} ({figure(min(values))}–{figure(max(values))})"
 
 

@@ -19,5 +19,5 @@ for step in range(STEPS):
             dataset.createVariable(f"f{i}", "f4", ("time", "y", "x")) for i in range(FIELDS)
         ]
         for field, variable in enumerate(variables):
-            variable[0] = values[field]
+            variable[:1] = values[field : field + 1]
     print("step", 1e3 * (MPI.Wtime() - end_s))
