@@ -100,6 +100,11 @@ use_hosts() {
     assert_report '.clients == 3 and .servers == 2'
 }
 
+@test "executables may differ in their thread level" {
+    run -0 launch_preloaded 2 "$ROLES" threads : -n 2 "$ROLES"
+    assert_equal "$(clients)" "0:0 1:2"
+}
+
 @test "cfio serve cannot be rank 0" {
     run -1 launch_preloaded 1 "$CFIO" serve : -n 2 "$ROLES"
     assert_stopped_with "rank 0 cannot be a server"

@@ -14,13 +14,20 @@ static struct fatal_handler {
 } handlers[2];
 static int handler_count;
 
+/* From here on the guard stays away from MPI's cleaning up, since the ledger no longer answers. */
+static void begin_abort(void)
+{
+    cfio_client_land(CFIO_ENDING_JOB);
+    cfio_thread_inside++;
+}
+
 /*
  * Any communicator gives way to the real world. Once the servers have landed everything they take
  * nothing further, and on a smaller communicator MPICH would end only some of the ranks.
  */
 CFIO_EXPORT int PMPI_Abort(MPI_Comm comm, int errorcode)
 {
-    cfio_client_land(CFIO_ENDING_JOB);
+    begin_abort();
     return CFIO_REAL(PMPI_Abort)(cfio_world_is_carved() ? cfio_world.outer : comm, errorcode);
 }
 
@@ -35,7 +42,7 @@ static void die(enum cfio_handled kind, void *object, int *code, va_list details
         [CFIO_HANDLED_FILE] = "ompi_mpi_errors_are_fatal_file_handler",
     };
 
-    cfio_client_land(CFIO_ENDING_JOB);
+    begin_abort();
     void (*real)(void *, int *, ...) = cfio_real_require(names[kind]);
     real(object, code, va_arg(details, const char *), NULL);
 }
@@ -51,7 +58,7 @@ static void die(enum cfio_handled kind, void *object, const int *code, va_list d
     (void)kind, (void)object, (void)details;
     CFIO_REAL(PMPI_Error_string)(*code, text, &length);
     dprintf(STDERR_FILENO, "Fatal error in MPI: %s\n", text);
-    cfio_client_land(CFIO_ENDING_JOB);
+    begin_abort();
     CFIO_REAL(PMPI_Abort)(MPI_COMM_WORLD, *code);
     _exit(*code);
 }
@@ -160,9 +167,9 @@ void cfio_abort_adopt_file(MPI_File file)
         CFIO_MPI(PMPI_Errhandler_free, &handler);
 }
 
-void cfio_abort_before_handler(MPI_Errhandler handler)
+void cfio_abort_if_fatal(MPI_Errhandler handler, int code)
 {
     if (cfio_abort_stand_in(handler, CFIO_HANDLED_COMM) != handler)
-        cfio_client_land(CFIO_ENDING_JOB);
+        comm_failed(&cfio_world.outer, &code, "call_errhandler");
     CFIO_MPI(PMPI_Errhandler_free, &handler);
 }

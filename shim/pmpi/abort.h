@@ -29,5 +29,5 @@ void cfio_abort_hide(MPI_Errhandler *handler);
 void cfio_abort_adopt_window(MPI_Win win);
 void cfio_abort_adopt_file(MPI_File file);
 
-/* Takes over a reference to the handler that MPI is about to call, and lands if it is fatal. */
-void cfio_abort_before_handler(MPI_Errhandler handler);
+/* Takes over a reference to the handler that MPI is about to call, and ends the job if fatal. */
+void cfio_abort_if_fatal(MPI_Errhandler handler, int code);

@@ -44,7 +44,8 @@ static void agree(int error)
 {
     int failed = error != 0;
 
-    CFIO_MPI(PMPI_Allreduce, MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+    CFIO_MPI_COLLECTIVE(PMPI_Iallreduce, MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MAX,
+                        MPI_COMM_WORLD);
     if (failed)
         stop_job();
 }
@@ -61,7 +62,8 @@ static void *allocate(int count, size_t bytes)
 static void share_settings(const struct carve *carve)
 {
     agree(carve->rank == 0 ? cfio_settings_parse(&cfio_settings, environ) : 0);
-    CFIO_MPI(PMPI_Bcast, &cfio_settings, sizeof cfio_settings, MPI_BYTE, 0, MPI_COMM_WORLD);
+    CFIO_MPI_COLLECTIVE(PMPI_Ibcast, &cfio_settings, sizeof cfio_settings, MPI_BYTE, 0,
+                        MPI_COMM_WORLD);
     cfio_log_configure(carve->rank, cfio_settings.verbose);
 }
 
@@ -71,7 +73,8 @@ static void describe_self(struct carve *carve)
 
     CFIO_MPI(PMPI_Comm_split_type, MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, carve->rank, MPI_INFO_NULL,
              &carve->host);
-    CFIO_MPI(PMPI_Allreduce, &carve->rank, &carve->self.host, 1, MPI_INT, MPI_MIN, carve->host);
+    CFIO_MPI_COLLECTIVE(PMPI_Iallreduce, &carve->rank, &carve->self.host, 1, MPI_INT, MPI_MIN,
+                        carve->host);
     CFIO_MPI(PMPI_Comm_get_attr, MPI_COMM_WORLD, MPI_APPNUM, &program, &known);
     carve->self.program = known ? *program : 0;
 }
@@ -102,13 +105,14 @@ static void share_roles(struct carve *carve)
     struct cfio_rank *ranks = is_root ? allocate(carve->size, sizeof *ranks) : NULL;
     struct cfio_role *roles = is_root ? allocate(carve->size, sizeof *roles) : NULL;
 
-    CFIO_MPI(PMPI_Gather, &carve->self, sizeof *ranks, MPI_BYTE, ranks, sizeof *ranks, MPI_BYTE, 0,
-             MPI_COMM_WORLD);
+    CFIO_MPI_COLLECTIVE(PMPI_Igather, &carve->self, sizeof *ranks, MPI_BYTE, ranks, sizeof *ranks,
+                        MPI_BYTE, 0, MPI_COMM_WORLD);
     if (is_root)
         decide(&carve->decision, ranks, carve->size, roles);
-    CFIO_MPI(PMPI_Bcast, &carve->decision, sizeof carve->decision, MPI_BYTE, 0, MPI_COMM_WORLD);
-    CFIO_MPI(PMPI_Scatter, roles, sizeof *roles, MPI_BYTE, &carve->role, sizeof *roles, MPI_BYTE, 0,
-             MPI_COMM_WORLD);
+    CFIO_MPI_COLLECTIVE(PMPI_Ibcast, &carve->decision, sizeof carve->decision, MPI_BYTE, 0,
+                        MPI_COMM_WORLD);
+    CFIO_MPI_COLLECTIVE(PMPI_Iscatter, roles, sizeof *roles, MPI_BYTE, &carve->role, sizeof *roles,
+                        MPI_BYTE, 0, MPI_COMM_WORLD);
     free(roles);
     free(ranks);
     if (carve->decision.servers < 0)
@@ -135,7 +139,8 @@ static const struct cfio_address *share_addresses(void)
     int words = cfio_job.servers * (int)(sizeof *addresses / sizeof(uint64_t));
 
     agree(cfio_job.server >= 0 ? cfio_server_open(&addresses[cfio_job.server]) : 0);
-    CFIO_MPI(PMPI_Allreduce, MPI_IN_PLACE, addresses, words, MPI_UINT64_T, MPI_BOR, MPI_COMM_WORLD);
+    CFIO_MPI_COLLECTIVE(PMPI_Iallreduce, MPI_IN_PLACE, addresses, words, MPI_UINT64_T, MPI_BOR,
+                        MPI_COMM_WORLD);
     return addresses;
 }
 

@@ -45,7 +45,8 @@ static void recount_programs(int programs)
         cfio_fatal("no memory for a table of %d executables", programs);
     CFIO_MPI(PMPI_Comm_get_attr, MPI_COMM_WORLD, MPI_APPNUM, &own, &known);
     sizes[known && *own > 0 && *own < programs ? *own : 0] = 1;
-    CFIO_MPI(PMPI_Allreduce, MPI_IN_PLACE, sizes, programs, MPI_INT, MPI_SUM, cfio_world.inner);
+    CFIO_MPI_COLLECTIVE(PMPI_Iallreduce, MPI_IN_PLACE, sizes, programs, MPI_INT, MPI_SUM,
+                        cfio_world.inner);
 
     int *firsts = sizes + programs;
     while (sizes[programs - 1] == 0) /* `cfio serve` */

@@ -91,7 +91,7 @@ CFIO_EXPORT int PMPI_Comm_call_errhandler(MPI_Comm comm, int errorcode)
 
     if (handler == MPI_ERRHANDLER_NULL)
         return error;
-    cfio_abort_before_handler(handler);
+    cfio_abort_if_fatal(handler, errorcode);
     return CFIO_REAL(PMPI_Comm_call_errhandler)(cfio_world_map(comm), errorcode);
 }
 
@@ -102,7 +102,7 @@ CFIO_EXPORT int PMPI_Win_call_errhandler(MPI_Win win, int errorcode)
 
     if (handler == MPI_ERRHANDLER_NULL)
         return error;
-    cfio_abort_before_handler(handler);
+    cfio_abort_if_fatal(handler, errorcode);
     return CFIO_REAL(PMPI_Win_call_errhandler)(win, errorcode);
 }
 

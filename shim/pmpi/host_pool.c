@@ -36,10 +36,10 @@ int cfio_host_pool_attach(MPI_Comm host, uint64_t nonce, struct cfio_host_pool *
     CFIO_MPI(PMPI_Comm_rank, host, &rank);
     if (rank == 0)
         error = map_pool(name, O_CREAT | O_EXCL, pool);
-    CFIO_MPI(PMPI_Bcast, &error, 1, MPI_INT, 0, host);
+    CFIO_MPI_COLLECTIVE(PMPI_Ibcast, &error, 1, MPI_INT, 0, host);
     if (rank != 0 && !error)
         error = map_pool(name, 0, pool);
-    CFIO_MPI(PMPI_Allreduce, MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MIN, host);
+    CFIO_MPI_COLLECTIVE(PMPI_Iallreduce, MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MIN, host);
     if (rank == 0) {
         shm_unlink(name);
         errno = -error;

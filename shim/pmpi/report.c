@@ -3,6 +3,7 @@
 #include "common/log.h"
 #include "common/thread.h"
 #include "report/report.h"
+#include "shim/pmpi/world.h"
 
 #include <fenv.h>
 #include <locale.h>
@@ -24,9 +25,9 @@ static bool gather(struct cfio_report *report, MPI_Comm world)
     int64_t elapsed_ns = cfio_now_ns() - cfio_stats.origin_ns;
     int rank, size;
 
-    if (CFIO_REAL(PMPI_Comm_rank)(world, &rank) || CFIO_REAL(PMPI_Comm_size)(world, &size) ||
-        CFIO_REAL(PMPI_Allreduce)(MPI_IN_PLACE, &elapsed_ns, 1, MPI_INT64_T, MPI_MAX, world))
+    if (CFIO_REAL(PMPI_Comm_rank)(world, &rank) || CFIO_REAL(PMPI_Comm_size)(world, &size))
         goto failed;
+    CFIO_MPI_COLLECTIVE(PMPI_Iallreduce, MPI_IN_PLACE, &elapsed_ns, 1, MPI_INT64_T, MPI_MAX, world);
     cfio_report_collect(report, elapsed_ns);
     for (int step = 1; step < size; step *= 2) {
         if (rank & step) {

@@ -42,3 +42,14 @@ typedef void cfio_callback(void);
 void cfio_mpi_check(int error, const char *function);
 
 #define CFIO_MPI(function, ...) cfio_mpi_check(CFIO_REAL(function)(__VA_ARGS__), #function)
+
+/*
+ * The same for a collective call, by its nonblocking name. Executables may differ in their thread
+ * level, and MPICH 4.3 then picks different algorithms for a blocking one, and hangs.
+ */
+#define CFIO_MPI_COLLECTIVE(function, ...)                                                         \
+    do {                                                                                           \
+        MPI_Request request_;                                                                      \
+        CFIO_MPI(function, __VA_ARGS__, &request_);                                                \
+        CFIO_MPI(PMPI_Wait, &request_, MPI_STATUS_IGNORE);                                         \
+    } while (0)

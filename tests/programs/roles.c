@@ -3,6 +3,7 @@
  *
  *   exits    registers exit handlers before MPI_Init, which print "atexit" and "destructor"
  *   traps    has floating-point traps on from the start, and prints whether they still are
+ *   threads  asks for MPI_THREAD_MULTIPLE
  *   spawn    starts two children, which print their own lines after "child"
  *   session  uses a session instead of MPI_Init
  *   late     waits for the file `go` before it calls MPI_Finalize
@@ -98,6 +99,7 @@ static void write_output(void)
 int main(int argc, char **argv)
 {
     MPI_Comm parent;
+    int provided;
 
     if (argc > 1)
         habit = argv[1];
@@ -108,7 +110,10 @@ int main(int argc, char **argv)
     if (has("traps"))
         feenableexcept(FE_DIVBYZERO);
 
-    MPI_Init(&argc, &argv);
+    if (has("threads"))
+        MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
+    else
+        MPI_Init(&argc, &argv);
     MPI_Comm_get_parent(&parent);
     introduce(parent == MPI_COMM_NULL ? "" : "child ", MPI_COMM_WORLD);
     if (parent != MPI_COMM_NULL)
