@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define FIRST_BYTES CFIO_KIB
-#define KEPT_BYTES  (4 * CFIO_KIB)
+#define KEPT_BYTES  (16 * CFIO_KIB)
 
 void *cfio_nc_buffer_extend(struct cfio_nc_buffer *buffer, size_t bytes)
 {

@@ -177,20 +177,25 @@ int cfio_nc_unpack_answer(struct cfio_nc_target target, const struct cfio_nc_cal
     return status;
 }
 
+static void free_data(struct cfio_nc_target target, struct cfio_nc_arg *arg)
+{
+    struct cfio_nc_layout layout;
+
+    if (!cfio_nc_layout_make(&layout, target, arg->type)) {
+        cfio_nc_reclaim(&layout, arg->data, arg->count);
+        cfio_nc_layout_free(&layout);
+    }
+    free(arg->data);
+}
+
 void cfio_nc_release(struct cfio_nc_target target, struct cfio_nc_call *call)
 {
-    for (int i = 0; i < cfio_nc_signatures[call->op].count; i++) {
+    for (int i = cfio_nc_signatures[call->op].count - 1; i >= 0; i--) {
         struct cfio_nc_arg *arg = &call->args[i];
-        struct cfio_nc_layout layout;
 
         if (arg->owns_wire)
             free((void *)arg->wire);
-        if (arg->owns_data && !cfio_nc_layout_make(&layout, target, arg->type)) {
-            cfio_nc_reclaim(&layout, arg->data, arg->count);
-            cfio_nc_layout_free(&layout);
-        }
         if (arg->owns_data)
-            free(arg->data);
-        *arg = (struct cfio_nc_arg){.number = arg->owns_data ? 0 : arg->number};
+            free_data(target, arg);
     }
 }

@@ -1,7 +1,7 @@
 /*
  * Between a call's pointers and the bytes of a message. A request carries the inputs and also the
  * single results: the library may leave those alone, and where no answer is wanted they say what
- * the program was told. Call cfio_nc_release after any of these, even if it failed.
+ * the program was told. End with one cfio_nc_release, also after a failure.
  */
 #pragma once
 

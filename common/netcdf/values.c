@@ -7,17 +7,6 @@
 /* The library lets a compound type be inserted into itself. */
 #define MAX_DEPTH 64
 
-size_t cfio_nc_atomic_bytes(nc_type type)
-{
-    static const size_t bytes[] = {
-        [NC_BYTE] = 1,  [NC_CHAR] = 1,   [NC_SHORT] = 2,  [NC_INT] = 4,
-        [NC_FLOAT] = 4, [NC_DOUBLE] = 8, [NC_UBYTE] = 1,  [NC_USHORT] = 2,
-        [NC_UINT] = 4,  [NC_INT64] = 8,  [NC_UINT64] = 8, [NC_STRING] = sizeof(char *),
-    };
-
-    return type >= 0 && type <= NC_STRING ? bytes[type] : 0;
-}
-
 struct builder {
     struct cfio_nc_target target;
     int depth;
@@ -94,7 +83,7 @@ static int add_value(struct cfio_nc_layout *layout, struct builder builder, nc_t
     return status;
 }
 
-int cfio_nc_layout_make(struct cfio_nc_layout *layout, struct cfio_nc_target target, nc_type type)
+int cfio_nc_layout_build(struct cfio_nc_layout *layout, struct cfio_nc_target target, nc_type type)
 {
     layout->pointers = NULL;
     int status = add_value(layout, (struct builder){target, 0}, type, 0, &layout->bytes);
@@ -103,7 +92,7 @@ int cfio_nc_layout_make(struct cfio_nc_layout *layout, struct cfio_nc_target tar
     return status;
 }
 
-void cfio_nc_layout_free(struct cfio_nc_layout *layout)
+void cfio_nc_layout_free_pointers(struct cfio_nc_layout *layout)
 {
     struct cfio_nc_pointer *pointer, *next;
 

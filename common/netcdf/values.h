@@ -17,11 +17,36 @@ struct cfio_nc_layout {
 };
 
 /* The size of a value of an atomic type, or zero. */
-size_t cfio_nc_atomic_bytes(nc_type type);
+static inline size_t cfio_nc_atomic_bytes(nc_type type)
+{
+    static const size_t bytes[] = {
+        [NC_BYTE] = 1,  [NC_CHAR] = 1,   [NC_SHORT] = 2,  [NC_INT] = 4,
+        [NC_FLOAT] = 4, [NC_DOUBLE] = 8, [NC_UBYTE] = 1,  [NC_USHORT] = 2,
+        [NC_UINT] = 4,  [NC_INT64] = 8,  [NC_UINT64] = 8, [NC_STRING] = sizeof(char *),
+    };
+
+    return type >= 0 && type <= NC_STRING ? bytes[type] : 0;
+}
+
+/* The slow halves of the next two, which run for every argument of every call. */
+int cfio_nc_layout_build(struct cfio_nc_layout *layout, struct cfio_nc_target target, nc_type type);
+void cfio_nc_layout_free_pointers(struct cfio_nc_layout *layout);
 
 /* Asks the dataset only about user types. After a failure there is nothing to free. */
-int cfio_nc_layout_make(struct cfio_nc_layout *layout, struct cfio_nc_target target, nc_type type);
-void cfio_nc_layout_free(struct cfio_nc_layout *layout);
+static inline int cfio_nc_layout_make(struct cfio_nc_layout *layout, struct cfio_nc_target target,
+                                      nc_type type)
+{
+    if (type < NC_BYTE || type >= NC_STRING)
+        return cfio_nc_layout_build(layout, target, type);
+    *layout = (struct cfio_nc_layout){cfio_nc_atomic_bytes(type), NULL};
+    return NC_NOERR;
+}
+
+static inline void cfio_nc_layout_free(struct cfio_nc_layout *layout)
+{
+    if (layout->pointers)
+        cfio_nc_layout_free_pointers(layout);
+}
 
 /* Appends the values, and after them all that they point to. */
 int cfio_nc_flatten(const struct cfio_nc_layout *layout, const void *values, size_t count,

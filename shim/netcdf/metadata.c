@@ -7,7 +7,7 @@
 #include "shim/netcdf/shadow.h"
 
 /* Nothing of a new dataset is in its file yet, so its definitions travel in batches this long. */
-#define BATCH_BYTES (32 * CFIO_KIB)
+#define BATCH_BYTES (15 * CFIO_KIB)
 
 /* Keeps what the shadow cannot tell us, after a change that succeeded. */
 static int note_change(struct cfio_nc_dataset *dataset, const struct cfio_nc_call *call)
@@ -30,9 +30,15 @@ static int post_change(struct cfio_nc_dataset *dataset, struct cfio_nc_call *cal
     if (!cfio_nc_took_effect(call->status) &&
         (cfio_nc_is_classic(dataset) || call->status == NC_ESTRICTNC3))
         return call->status;
+    size_t queued_bytes = dataset->outbox.bytes;
     int failure = cfio_nc_queue(dataset, call);
 
-    if (!failure && (dataset->phase != CFIO_NC_PHASE_FRESH || dataset->outbox.bytes >= BATCH_BYTES))
+    if (failure)
+        return failure;
+    cfio_nc_recall_note(dataset, call, dataset->outbox.data + queued_bytes);
+    if (dataset->is_mirroring)
+        dataset->outbox.bytes = queued_bytes;
+    else if (dataset->phase != CFIO_NC_PHASE_FRESH || dataset->outbox.bytes >= BATCH_BYTES)
         failure = cfio_nc_flush(dataset);
     return failure ? failure : call->status;
 }
@@ -51,13 +57,9 @@ static int change_shadowed(struct cfio_nc_dataset *dataset, struct cfio_nc_call 
     int *result = result_of(call), untouched = result ? *result : 0;
 
     call->status = cfio_nc_shadow_change(dataset, call);
-    bool is_in_doubt = cfio_nc_doubt_change(dataset, call);
-
-    cfio_nc_recall_note(dataset, call);
-    if (dataset->is_mirroring)
-        return call->status;
-    if (!is_in_doubt)
+    if (!cfio_nc_doubt_change(dataset, call) || dataset->is_mirroring)
         return post_change(dataset, call);
+    cfio_nc_recall_note(dataset, call, NULL);
     if (result)
         *result = untouched;
     int status = cfio_nc_ask(dataset, call);

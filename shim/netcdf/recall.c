@@ -38,7 +38,8 @@ static bool reads_back(const struct cfio_nc_dataset *dataset)
            (dataset->is_mirroring || !dataset->is_intricate);
 }
 
-void cfio_nc_recall_note(struct cfio_nc_dataset *dataset, struct cfio_nc_call *call)
+void cfio_nc_recall_note(struct cfio_nc_dataset *dataset, const struct cfio_nc_call *call,
+                         const void *message)
 {
     /* The fill mode becomes part of each NetCDF-4 variable that is defined under it. */
     bool defines = cfio_nc_signatures[call->op].class == CFIO_NC_CLASS_DEFINE ||
@@ -46,12 +47,9 @@ void cfio_nc_recall_note(struct cfio_nc_dataset *dataset, struct cfio_nc_call *c
 
     if (!dataset->can_recall || !defines)
         return;
-    dataset->can_recall = reads_back(dataset) && dataset->history.bytes < MAX_HISTORY_BYTES;
-    if (dataset->can_recall && cfio_nc_took_effect(call->status)) {
-        dataset->can_recall = !cfio_nc_pack_request(dataset->shadow, call) &&
-                              !cfio_nc_encode(&dataset->history, call, false);
-        cfio_nc_release(dataset->shadow, call);
-    }
+    dataset->can_recall =
+        message && reads_back(dataset) && dataset->history.bytes < MAX_HISTORY_BYTES &&
+        !cfio_nc_buffer_append(&dataset->history, message, cfio_nc_message_bytes(message));
     if (!dataset->can_recall)
         cfio_nc_buffer_free(&dataset->history);
 }

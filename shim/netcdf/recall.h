@@ -6,8 +6,9 @@
 
 #include "shim/netcdf/dataset.h"
 
-/* Adds a change that the shadow has made to the dataset's history. */
-void cfio_nc_recall_note(struct cfio_nc_dataset *dataset, struct cfio_nc_call *call);
+/* Adds the message of a change to the dataset's history. Null: its outcome was in doubt. */
+void cfio_nc_recall_note(struct cfio_nc_dataset *dataset, const struct cfio_nc_call *call,
+                         const void *message);
 
 /* Takes over the history of a dataset that has been closed, if an open would find just that. */
 void cfio_nc_recall_keep(struct cfio_nc_dataset *dataset);

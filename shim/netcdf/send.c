@@ -23,11 +23,12 @@ static int fail(struct cfio_nc_dataset *dataset, int status)
 
 int cfio_nc_queue(struct cfio_nc_dataset *dataset, struct cfio_nc_call *call)
 {
-    int status = cfio_nc_pack_request(cfio_nc_view(dataset), call);
+    struct cfio_nc_target view = cfio_nc_view(dataset);
+    int status = cfio_nc_pack_request(view, call);
 
     if (!status)
         status = cfio_nc_encode(&dataset->outbox, call, false);
-    cfio_nc_release(cfio_nc_view(dataset), call);
+    cfio_nc_release(view, call);
     return fail(dataset, status);
 }
 

@@ -1,4 +1,4 @@
-// sources: shim/netcdf/range.c common/netcdf/values.c common/netcdf/buffer.c
+// sources: shim/netcdf/range.c
 #include "common/netcdf/values.h"
 #include "shim/netcdf/range.h"
 
