@@ -32,10 +32,11 @@ random_programs() {
     random_programs 2 4 5 6
 }
 
-@test "random programs match a pwrite model: ROMIO under Open MPI" {
+@test "Open MPI with ROMIO in place of OMPIO" {
     require_mpi openmpi
     ompi_info | grep -q 'MCA io: romio' || skip "this Open MPI has no ROMIO"
-    OMPI_MCA_io=^ompio random_programs 1 7
+    OMPI_MCA_io=^ompio same_as_direct access_modes sizes_and_seeks subcommunicators prefix
+    assert_forwarded
 }
 
 @test "wrong calls get the real library's error classes, and its handlers and callbacks run" {

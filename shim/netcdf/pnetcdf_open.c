@@ -10,14 +10,34 @@
 
 #define MAX_DATASETS 1024
 
-/* By ncid, or zero. An entry outlives its dataset, until a create or an open reuses the ncid. */
-static _Atomic MPI_File handles[MAX_DATASETS];
+/* By ncid. An entry outlives its dataset, until a create or an open reuses the ncid. */
+static struct {
+    _Atomic MPI_File handle;
+    _Atomic int64_t unseen_bytes;
+} datasets[MAX_DATASETS];
+
+static bool is_tracked(int ncid)
+{
+    return ncid >= 0 && ncid < MAX_DATASETS;
+}
 
 struct cfio_file *cfio_pnetcdf_file(int ncid)
 {
-    return ncid >= 0 && ncid < MAX_DATASETS && handles[ncid]
-               ? cfio_file_find_forwarded(handles[ncid])
-               : NULL;
+    return is_tracked(ncid) ? cfio_file_find_forwarded(datasets[ncid].handle) : NULL;
+}
+
+void cfio_pnetcdf_count_unseen(int ncid, int64_t bytes)
+{
+    datasets[ncid].unseen_bytes += bytes;
+}
+
+CFIO_EXPORT int ncmpi_inq_put_size(int ncid, MPI_Offset *bytes)
+{
+    int status = CFIO_REAL(ncmpi_inq_put_size)(ncid, bytes);
+
+    if (status == NC_NOERR && bytes && is_tracked(ncid))
+        *bytes += datasets[ncid].unseen_bytes;
+    return status;
 }
 
 static bool is_enabled(MPI_Info info, const char *key)
@@ -51,8 +71,11 @@ static void note_dataset(int status, const int *ncid, MPI_File handle)
     if (status != NC_NOERR && status != NC_EMULTIDEFINE_CMODE && status != NC_EMULTIDEFINE_OMODE &&
         status != NC_ENULLPAD)
         return;
-    if (*ncid >= 0 && *ncid < MAX_DATASETS)
-        handles[*ncid] = cfio_file_find_forwarded(handle) && writes_straight(*ncid) ? handle : 0;
+    if (!is_tracked(*ncid))
+        return;
+    datasets[*ncid].handle =
+        cfio_file_find_forwarded(handle) && writes_straight(*ncid) ? handle : 0;
+    datasets[*ncid].unseen_bytes = 0;
 }
 
 /* From 1.15 on, PnetCDF has an I/O driver of its own, which calls pwrite. */

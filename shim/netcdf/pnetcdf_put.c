@@ -153,6 +153,8 @@ static int end_put(struct put *put, int status)
         status = cfio_stand_in_write(&put->stand_in, put->file) ? NC_EWRITE : NC_NOERR;
         cfio_call_end(begin_ns, put->file->stats);
     }
+    if (put->stand_in.is_done && status == NC_NOERR)
+        cfio_pnetcdf_count_unseen(put->ncid, put->slab.size - put->width);
     cfio_pattern_clear(&put->slab);
     cfio_datatype_put(put->memory);
     return status;

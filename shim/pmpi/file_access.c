@@ -132,7 +132,6 @@ static void forward(struct cfio_access *access)
         access->failure = cfio_stream_failure(access->file->stream);
     } else if (is_stand_in(access)) {
         access->failure = cfio_stand_in_write(cfio_stand_in, access->file);
-        access->bytes = cfio_stand_in->slab->size;
     } else {
         struct cfio_source source = cfio_source_of(access->buffer, &access->datatype->pattern, 0);
 
@@ -205,7 +204,7 @@ static void transfer_split(struct cfio_access *access)
 
     access->error =
         CFIO_FILE_REAL(PMPI_File_write_at_all_begin, file->handle, 0, file, 0, MPI_BYTE);
-    if (access->error || file->is_split)
+    if (access->error)
         return;
     transfer_in_order(access);
     file->is_split = true;
@@ -267,13 +266,20 @@ static bool suits_library(const struct cfio_access *access)
     return file->view.is_direct || (!file->is_atomic && !is(access, CFIO_ACCESS_WRITE));
 }
 
+/* Reads that need nothing of us, and calls that the library will refuse without touching the file.
+ */
+static bool is_no_concern(const struct cfio_access *access, const struct cfio_file *file)
+{
+    return (file->amode & MPI_MODE_RDONLY) || (!file->stream && !is(access, CFIO_ACCESS_WRITE)) ||
+           (is(access, CFIO_ACCESS_NONBLOCKING) && !access->request) ||
+           (is(access, CFIO_ACCESS_SPLIT) && file->is_split);
+}
+
 bool cfio_access_begin(struct cfio_access *access)
 {
     struct cfio_file *file = cfio_file_find(access->handle);
 
-    if (!file || (file->amode & MPI_MODE_RDONLY) ||
-        (!file->stream && !is(access, CFIO_ACCESS_WRITE)) ||
-        (is(access, CFIO_ACCESS_NONBLOCKING) && !access->request))
+    if (!file || is_no_concern(access, file))
         return true;
     access->file = file;
     int64_t begin_ns = cfio_call_begin();
