@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <jansson.h>
+#include <math.h>
 #include <string.h>
 
 /* Far above any job's figures, and low enough that their sums and ratios can be printed. */
@@ -28,20 +29,28 @@ static json_t *member(const struct place *place, const char *key, bool valid, co
     return valid ? value : NULL;
 }
 
+/* Tools that know only floating point write 1 back as 1.0. Negative if it is no whole number. */
+static json_int_t whole_number(const json_t *value)
+{
+    double real = json_real_value(value);
+
+    if (json_is_real(value) && real >= 0 && real < 0x1p63 && real == floor(real))
+        return (json_int_t)real;
+    return json_is_integer(value) ? json_integer_value(value) : -1;
+}
+
 static uint64_t get_count(const struct place *place, const char *key)
 {
-    json_t *value = json_object_get(place->object, key);
-    bool valid = json_is_integer(value) && json_integer_value(value) >= 0;
+    json_int_t count = whole_number(json_object_get(place->object, key));
 
-    return (uint64_t)json_integer_value(member(place, key, valid, "a whole number from 0 up"));
+    return member(place, key, count >= 0, "a whole number from 0 up") ? (uint64_t)count : 0;
 }
 
 static int get_int(const struct place *place, const char *key)
 {
     uint64_t count = get_count(place, key);
 
-    return (int)json_integer_value(
-        member(place, key, count <= INT_MAX, "a possible rank or count"));
+    return member(place, key, count <= INT_MAX, "a possible rank or count") ? (int)count : 0;
 }
 
 static bool is_between(const json_t *value, double maximum)
@@ -202,7 +211,7 @@ static bool load_document(struct cfio_report *report, json_t *document, const ch
 {
     char fault[FAULT_BYTES] = "";
     struct place top = {document, "", fault};
-    json_int_t version = json_integer_value(json_object_get(document, "version"));
+    json_int_t version = whole_number(json_object_get(document, "version"));
 
     if (version < 1)
         return CFIO_FAIL(false, "%s is not a cfioshim report: it has no version number", path);

@@ -145,12 +145,18 @@ static void advise_guard(const struct cfio_report *report, const struct cfio_set
 
 static void explain_rest(const double *wait_s, double notable_s, struct cfio_advice *advice)
 {
-    if (wait_s[CFIO_CAUSE_DIRECT] > MAX(notable_s, wait_s[CFIO_CAUSE_DRAIN]))
+    double most_s =
+        MAX(wait_s[CFIO_CAUSE_COPY], MAX(wait_s[CFIO_CAUSE_DIRECT], wait_s[CFIO_CAUSE_DRAIN]));
+
+    if (most_s <= notable_s)
+        say(advice, "no setting would help: the writes were hidden behind the model's work");
+    else if (most_s == wait_s[CFIO_CAUSE_DIRECT])
         say(advice, "no setting would help: the time went into files that stepped aside");
-    else if (wait_s[CFIO_CAUSE_DRAIN] > notable_s)
+    else if (most_s == wait_s[CFIO_CAUSE_DRAIN])
         say(advice, "no setting would help: the last output has no work to hide behind");
     else
-        say(advice, "no setting would help: the writes were hidden behind the model's work");
+        say(advice, "no setting would help: the time went into the calls themselves, not into "
+                    "waiting for storage");
 }
 
 void cfio_report_advise(struct cfio_report *report, const struct cfio_settings *settings)

@@ -65,6 +65,7 @@ keys_of() {
 
 @test "version 1 is read, also with members that a later release added" {
     "$CFIO" report "$SAMPLE" >expected
+    sed -E 's/(": [0-9]+),/\1.0,/g' "$SAMPLE" | "$CFIO" report - | cmp - expected
     cmp expected "$ROOT/tests/inputs/report-v1.txt"
     jq '.new = [1] | .files[].new = {} | .counters.new = 1' "$SAMPLE" | "$CFIO" report - | cmp - expected
 }

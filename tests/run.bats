@@ -65,6 +65,19 @@ counts() {
     assert_report '.servers == 2 and .bytes_forwarded == 16'
 }
 
+@test "ranks on other hosts get the preload and the settings, which a login does not carry" {
+    require_root
+    unshare --net --mount true || skip "cannot make namespaces"
+    # shellcheck source=tests/hosts/hook.bash
+    source "$ROOT/tests/hosts/hook.bash"
+    TEST_HOST_SETUP='unset LD_PRELOAD CFIO_RATIO CFIO_REPORT' CFIO_RATIO=2 CFIO_REPORT=$REPORT \
+        run -0 timeout -s KILL 120 "${LAUNCH_PREFIX[@]}" "$CFIO" run "${LAUNCH_OPTIONS[@]}" \
+        -n 3 "$PROGRAMS/roles" output : -n 1 "$PROGRAMS/roles" output </dev/null 3>&-
+    assert_roles 3 1
+    assert_output_has "on 3 hosts"
+    assert_report '.servers == 3 and .bytes_forwarded == 16'
+}
+
 @test "a part of cfio serve gets no more ranks, and needs no preload of its own" {
     run -0 cfio_run -n 2 "$PROGRAMS/roles" output : -n 1 "$CFIO" serve
     assert_roles 2

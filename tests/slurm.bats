@@ -9,6 +9,8 @@ setup() {
     require_command slurmctld slurmd srun munged ip
     unshare --net --pid --fork --mount-proc true || skip "cannot make namespaces"
     enter_scratch
+    # Open MPI takes the nodes for hosts, and by default does not use loopback between hosts.
+    export OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo
 }
 
 cfio_srun() {
