@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static int log_rank = -1;
@@ -55,5 +56,11 @@ void cfio_fatal(const char *format, ...)
     va_start(arguments, format);
     print_line(CFIO_LOG_ERROR, format, arguments);
     va_end(arguments);
-    _exit(EXIT_FAILURE);
+    cfio_exit_now(EXIT_FAILURE);
+}
+
+void cfio_exit_now(int status)
+{
+    for (;;)
+        syscall(SYS_exit_group, status);
 }

@@ -16,3 +16,6 @@ void cfio_log(enum cfio_log_level level, const char *format, ...)
 
 /* Prints an error and ends this process at once, without exit handlers. Its peers follow. */
 _Noreturn void cfio_fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The same without a message. `_exit` would not do: the guard wraps it, and waits for a landing. */
+_Noreturn void cfio_exit_now(int status);

@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static _Noreturn void lose_server(const struct cfio_channel *channel, int error)
 {
@@ -50,7 +49,7 @@ static const struct cfio_message *accept_received(struct cfio_channel *channel, 
         channel->alerts = message->id;
         return NULL;
     case CFIO_OP_STOPPED:
-        _exit(EXIT_FAILURE);
+        cfio_exit_now(EXIT_FAILURE);
     default:
         return message;
     }

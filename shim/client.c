@@ -86,7 +86,9 @@ void cfio_client_land(enum cfio_ending ending)
     if (cfio_client_state == CFIO_CLIENT_OFF || getpid() != client_pid)
         return;
     cfio_lifeline_land(ending);
-    if (ending == CFIO_ENDING_PROCESS) {
+    if (ending == CFIO_ENDING_JOB) {
+        cfio_client_state = CFIO_CLIENT_OFF; /* The ledger would never answer the guard again. */
+    } else if (ending == CFIO_ENDING_PROCESS) {
         enum cfio_client_state on = CFIO_CLIENT_ON;
 
         /* Nothing lands after this, so whatever the exit handlers still write must wait. */
