@@ -28,7 +28,7 @@ enum cfio_op {
     CFIO_OP_GROW,    /* stream; value: size */
     CFIO_OP_SHRINK,  /* stream; value: size. Only the lead owner makes the call. */
     CFIO_OP_COMMIT,  /* stream, id, flags -> failure; flags: CFIO_COMMIT_WAIT, _GONE */
-    CFIO_OP_FLUSH,   /* stream -> failure, once all before it has landed */
+    CFIO_OP_FLUSH,   /* stream; flags: a direct write follows -> failure, once all has landed */
     CFIO_OP_CHECK,   /* stream; flags: flush if the file is held -> failure */
     CFIO_OP_SIZE,    /* stream -> failure, value */
     CFIO_OP_COUNTER, /* stream, value; id: which; flags: set, not add -> value */

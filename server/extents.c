@@ -1,7 +1,5 @@
 #include "server/extents.h"
 
-#include "server/window.h"
-
 #include <errno.h>
 
 #define DONE INT64_MAX
@@ -132,7 +130,8 @@ static size_t cut_slices(struct cfio_extents *extents, size_t chosen, int64_t li
 }
 
 /* Writes the earliest pieces' bytes between `start` and `limit`; often that is all of them. */
-static int write_pass(struct cfio_extents *extents, int fd, int64_t start, int64_t limit)
+static int write_pass(struct cfio_extents *extents, const struct cfio_sink *sink, int64_t start,
+                      int64_t limit)
 {
     size_t chosen = 0;
 
@@ -148,7 +147,7 @@ static int write_pass(struct cfio_extents *extents, int fd, int64_t start, int64
         return error;
     for (size_t i = 0; i < count; i++)
         extents->slices[i].data = extents->fetches[i].data;
-    error = cfio_window_write(&extents->window, fd, start, extents->slices, count);
+    error = cfio_window_write(&extents->window, sink, start, extents->slices, count);
 
     for (size_t i = 0; i < count; i++) {
         size_t index = extents->chosen[i];
@@ -173,7 +172,7 @@ static int64_t lowest_offset(const struct cfio_extents *extents)
     return lowest;
 }
 
-static int write_windows(struct cfio_extents *extents, int fd)
+static int write_windows(struct cfio_extents *extents, const struct cfio_sink *sink)
 {
     const int64_t align = CFIO_MIB, span = CFIO_WINDOW_BYTES;
     int64_t limit = 0;
@@ -183,12 +182,13 @@ static int write_windows(struct cfio_extents *extents, int fd)
         /* A window keeps its limit until all its passes are done, which keeps them in order. */
         if (start >= limit)
             limit = start > DONE - span ? DONE : (start + span) / align * align;
-        error = write_pass(extents, fd, start, limit);
+        error = write_pass(extents, sink, start, limit);
     }
     return error;
 }
 
-int cfio_extents_write(struct cfio_extents *extents, int fd, const struct cfio_task *batch)
+int cfio_extents_write(struct cfio_extents *extents, const struct cfio_sink *sink,
+                       const struct cfio_task *batch)
 {
     const struct cfio_task *task;
     size_t count = 0;
@@ -200,7 +200,7 @@ int cfio_extents_write(struct cfio_extents *extents, int fd, const struct cfio_t
         extents->pieces[count].task = task;
         extents->next_offsets[count++] = task->message.piece.first;
     }
-    int error = write_windows(extents, fd);
+    int error = write_windows(extents, sink);
     for (size_t i = 0; i < count; i++)
         if (extents->next_offsets[i] != DONE)
             finish_piece(extents, i);

@@ -82,8 +82,8 @@ static enum cfio_refusal open_stream(const struct cfio_caller *caller,
         cfio_backlog_is_excessive(caller->index))
         return CFIO_REFUSAL_BEHIND;
     char *path = realpath(cfio_wire_tail(message), NULL);
-    /* Here the path may name anything, such as a pipe that has no reader. */
-    int fd = path ? open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+    /* Here the path may name anything, such as a device that would block. */
+    int fd = path ? open(path, O_RDWR | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
     if (!is_same_file(fd, path, plan, &status) || fcntl(fd, F_SETFL, 0)) {
         if (fd >= 0)
             close(fd);
@@ -219,6 +219,8 @@ static void handle_for_stream(struct cfio_owned *stream, struct cfio_caller *cal
         append(stream, NULL, message);
         break;
     case CFIO_OP_FLUSH:
+        if (message->flags)
+            stream->file->has_other_writers = true;
         append(stream, caller, message);
         break;
     default:
@@ -228,6 +230,8 @@ static void handle_for_stream(struct cfio_owned *stream, struct cfio_caller *cal
         if (message->op == CFIO_OP_RECORD)
             cfio_backlog_add(caller->index, message->piece.ref.bytes);
         stream->changed = true;
+        if (is_held(stream))
+            stream->file->has_other_writers = true;
         append(stream, caller, message);
     }
 }

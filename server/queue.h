@@ -48,9 +48,10 @@ struct cfio_queue {
     struct cfio_identity identity;
     struct cfio_task *tasks;
     int streams;
-    bool taken;     /* by a worker */
-    bool ready;     /* in its lane's list */
-    bool cancelled; /* its fence will never open, so it must stay as it is */
+    bool taken;                     /* by a worker */
+    bool ready;                     /* in its lane's list */
+    _Atomic bool has_other_writers; /* the program may write to the file itself, at any moment */
+    bool cancelled;                 /* its fence will never open, so it must stay as it is */
 
     /* A head of writes lingers until due_ns, so that its neighbours' pieces can join it. */
     int64_t due_ns, lingering_since_ns;

@@ -3,9 +3,16 @@
 #include "common/stats.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+/* With fewer short gaps than this, a write for each stretch costs less than reading the window. */
+enum {
+    BRIDGE_MIN_GAPS = 1024
+};
 
 static int write_fully(int fd, struct iovec *vector, int count, int64_t offset)
 {
@@ -146,18 +153,72 @@ static int write_painted(struct cfio_window *window, int fd, int64_t start, size
     return error;
 }
 
-int cfio_window_write(struct cfio_window *window, int fd, int64_t start,
+/* ---- Short gaps are filled with what the file has there ---- */
+
+/* Moves `gap` to the next one that is short enough. It starts as zeros. */
+static bool find_short_gap(const struct cfio_window *window, size_t end, size_t longest,
+                           size_t gap[2])
+{
+    do {
+        gap[0] =
+            find_bit(window->painted, find_bit(window->painted, gap[1], end, true), end, false);
+        gap[1] = find_bit(window->painted, gap[0], end, true);
+    } while (gap[1] < end && gap[1] - gap[0] > longest);
+    return gap[1] < end;
+}
+
+static bool has_many_short_gaps(const struct cfio_window *window, size_t end, size_t longest)
+{
+    size_t gap[2] = {0}, count = 0;
+
+    while (count < BRIDGE_MIN_GAPS && find_short_gap(window, end, longest, gap))
+        count++;
+    return count == BRIDGE_MIN_GAPS;
+}
+
+/* ROMIO takes the same lock where it does the same, as another job might be doing. */
+static bool set_lock(int fd, short type, int64_t start, size_t bytes)
+{
+    struct flock lock = {.l_type = type, .l_start = start, .l_len = (off_t)bytes};
+
+    return fcntl(fd, F_OFD_SETLK, &lock) == 0;
+}
+
+/* If the file cannot be read, the gaps just stay. */
+static void bridge_gaps(struct cfio_window *window, const struct cfio_sink *sink, int64_t start,
+                        size_t end)
+{
+    size_t gap[2] = {0}, have = 0;
+
+    for (ssize_t got = 1; got && have < end; have += (size_t)got)
+        if ((got = pread(sink->fd, window->on_file + have, end - have, start + (int64_t)have)) < 0)
+            return;
+    memset(window->on_file + have, 0, end - have);
+    while (find_short_gap(window, end, sink->bridge_bytes, gap)) {
+        memcpy(window->canvas + gap[0], window->on_file + gap[0], gap[1] - gap[0]);
+        set_bits(window->painted, gap[0], gap[1]);
+    }
+}
+
+int cfio_window_write(struct cfio_window *window, const struct cfio_sink *sink, int64_t start,
                       const struct cfio_slice *slices, size_t count)
 {
     size_t listed = list_stretches(window->stretches, slices, count);
     size_t end = 0;
 
     if (listed)
-        return write_stretches(fd, window->stretches, listed);
+        return write_stretches(sink->fd, window->stretches, listed);
     for (size_t i = 0; i < count; i++) {
         size_t slice_end = paint(window, start, slices[i]);
 
         end = MAX(end, slice_end);
     }
-    return write_painted(window, fd, start, end);
+    bool bridges = sink->bridge_bytes && has_many_short_gaps(window, end, sink->bridge_bytes) &&
+                   set_lock(sink->fd, F_WRLCK, start, end);
+    if (bridges)
+        bridge_gaps(window, sink, start, end);
+    int error = write_painted(window, sink->fd, start, end);
+    if (bridges)
+        set_lock(sink->fd, F_UNLCK, start, end);
+    return error;
 }

@@ -32,6 +32,16 @@ static int grow(int fd, int64_t size)
                       (status.st_size < size && pwrite(fd, "", 1, size - 1) < 0));
 }
 
+/*
+ * A gap shorter than a block holds none of another owner's bytes. Whoever else comes to write
+ * first waits for the batches that began without knowing of it.
+ */
+static size_t longest_bridge(const struct cfio_owned *stream)
+{
+    return stream->file->has_other_writers ? 0
+                                           : MIN(stream->plan.layout.block_bytes, 4 * CFIO_KIB) - 1;
+}
+
 static int commit(struct cfio_owned *stream, unsigned flags)
 {
     int failure = 0, later;
@@ -57,7 +67,9 @@ static int perform(struct cfio_extents *extents, const struct cfio_task *batch, 
         cfio_records_apply(hub, batch, cancelled);
         return 0;
     case CFIO_OP_WRITE:
-        return -cfio_extents_write(extents, cancelled ? -1 : stream->fd, batch);
+        return -cfio_extents_write(
+            extents, &(struct cfio_sink){cancelled ? -1 : stream->fd, longest_bridge(stream)},
+            batch);
     case CFIO_OP_GROW:
         return cancelled ? 0 : grow(stream->fd, message->value);
     case CFIO_OP_SHRINK:

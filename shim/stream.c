@@ -69,18 +69,25 @@ struct cfio_message cfio_stream_ask_owners(struct cfio_stream *stream, struct cf
     return all;
 }
 
-static void flush(struct cfio_stream *stream)
+static void flush(struct cfio_stream *stream, bool direct_write_follows)
 {
     int64_t begin_ns = cfio_now_ns();
 
-    cfio_stream_ask_owners(stream, CFIO_MESSAGE(CFIO_OP_FLUSH));
+    cfio_stream_ask_owners(stream, CFIO_MESSAGE(CFIO_OP_FLUSH, .flags = direct_write_follows));
     cfio_stats_span(stream->stats, CFIO_SPAN_COMMIT, begin_ns);
 }
 
 int cfio_stream_flush(struct cfio_stream *stream)
 {
     cfio_outbox_lock();
-    flush(stream);
+    flush(stream, false);
+    return cfio_stream_unlock(stream);
+}
+
+int cfio_stream_step_aside(struct cfio_stream *stream)
+{
+    cfio_outbox_lock();
+    flush(stream, true);
     return cfio_stream_unlock(stream);
 }
 
@@ -118,7 +125,7 @@ int cfio_stream_finish(struct cfio_stream *stream)
     if (cfio_client_is_on())
         settle_and_check(stream, true);
     else
-        flush(stream); /* The guard is off, and can no longer wait in our place. */
+        flush(stream, false); /* The guard is off, and can no longer wait in our place. */
     cfio_staging_report();
     return cfio_stream_unlock(stream);
 }

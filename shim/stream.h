@@ -49,6 +49,9 @@ int cfio_stream_failure(struct cfio_stream *stream);
 /* Waits until every write that any rank has made to the file has landed. */
 int cfio_stream_flush(struct cfio_stream *stream);
 
+/* The same, before the real library writes to the file beside the stream. */
+int cfio_stream_step_aside(struct cfio_stream *stream);
+
 /*
  * Commits, with CFIO_COMMIT_* flags. One rank calls this, when all have entered the commit and
  * before any leaves. It waits for the landing only if CFIO_WAIT says so or the program holds a

@@ -51,7 +51,8 @@ static void prepare_direct(struct cfio_access *access, const char *why)
     struct cfio_file *file = access->file;
 
     if (file->stream) {
-        access->failure = cfio_stream_flush(file->stream);
+        access->failure = is(access, CFIO_ACCESS_WRITE) ? cfio_stream_step_aside(file->stream)
+                                                        : cfio_stream_flush(file->stream);
         if (!is(access, CFIO_ACCESS_EXPLICIT | CFIO_ACCESS_SHARED))
             cfio_pointer_lend(file);
     }

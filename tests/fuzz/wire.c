@@ -55,7 +55,8 @@ static void use_table(const struct cfio_piece *piece, struct cfio_run *runs)
     sink = sink ? sink : open("/dev/null", O_WRONLY);
     cfio_cursor_start(&slices[0].cursor, &table, 0, 0);
     slices[1] = slices[0]; /* An overlap takes the other path. */
-    assert(cfio_window_write(&window, sink, piece->first, slices, 1 + piece->first % 2) == 0);
+    assert(cfio_window_write(&window, &(struct cfio_sink){sink, 0}, piece->first, slices,
+                             1 + piece->first % 2) == 0);
 }
 
 static void try_message(const void *bytes, size_t size)

@@ -2,8 +2,6 @@
 /* Batches of random pieces against a plain array. The test stands in for the hub and the stats. */
 #include "server/extents.h"
 
-#include "server/window.h"
-
 #include <errno.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -23,6 +21,7 @@ static struct cfio_task *batch;
 static struct cfio_caller caller = {.references = 1};
 static struct cfio_extents *extents;
 static bool remote;
+static size_t bridge_bytes;
 static int fetch_error;
 static int fd;
 
@@ -75,6 +74,7 @@ static void begin(void)
     assert_int_equal(pwrite(fd, expected, sizeof expected, 0), sizeof expected);
     staged_bytes = pieces = released = 0;
     fetch_error = 0;
+    bridge_bytes = 0;
 }
 
 /* Stages a piece with bytes of its own, and applies it to the model. */
@@ -122,7 +122,7 @@ static void stage_at_random(int64_t longest)
 static int write_batch(int target)
 {
     struct cfio_task *task, *next;
-    int error = cfio_extents_write(extents, target, batch);
+    int error = cfio_extents_write(extents, &(struct cfio_sink){target, bridge_bytes}, batch);
 
     DL_FOREACH_SAFE (batch, task, next)
         free(task);
@@ -146,6 +146,7 @@ static void later_pieces_win_and_holes_stay(void **state)
     for (int round = 0; round < 24; round++) {
         begin();
         remote = round % 2;
+        bridge_bytes = round % 5 ? 100 : 0;
         for (int64_t left = 1 + below(round % 3 ? 60 : 3); left--;)
             stage_at_random(round % 4 < 2 ? 200000 : 90);
         write_and_compare();
@@ -184,6 +185,32 @@ static void tiles_merge_into_large_writes(void **state)
     }
 }
 
+static void short_gaps_are_bridged_only_where_allowed(void **state)
+{
+    const struct cfio_run runs[] = {{5, 4, 20000, 12}, {300000, 4, 20000, 12}};
+
+    (void)state;
+    begin();
+    stage(runs, 2);
+    write_and_compare();
+    assert_int_equal(counters[CFIO_COUNTER_WRITE_CALLS], 40000);
+
+    begin();
+    bridge_bytes = 8;
+    stage(runs, 2);
+    write_and_compare();
+    assert_int_equal(counters[CFIO_COUNTER_WRITE_CALLS], 2);
+
+    /* Past the end of the file, a gap is zeros. */
+    begin();
+    bridge_bytes = 8;
+    assert_int_equal(ftruncate(fd, 1000), 0);
+    memset(expected + 1000, 0, sizeof expected - 1000);
+    stage(runs, 2);
+    stage(&(struct cfio_run){FILE_BYTES - 1, 1, 1, 0}, 1);
+    write_and_compare();
+}
+
 static void errors_are_returned_and_every_piece_is_released(void **state)
 {
     struct cfio_run run = {0, 100, 9, (int64_t)CFIO_MIB};
@@ -209,6 +236,7 @@ int main(void)
         cmocka_unit_test(later_pieces_win_and_holes_stay),
         cmocka_unit_test(a_window_with_more_than_one_pass_keeps_its_order),
         cmocka_unit_test(tiles_merge_into_large_writes),
+        cmocka_unit_test(short_gaps_are_bridged_only_where_allowed),
         cmocka_unit_test(errors_are_returned_and_every_piece_is_released),
     };
 
