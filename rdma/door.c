@@ -9,7 +9,6 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
-#include <sys/resource.h>
 #include <utlist.h>
 
 #define KNOCK_TIMEOUT_MS 5000
@@ -263,17 +262,6 @@ static int bind_local(const struct cfio_hub_address *address)
     return fd;
 }
 
-/* The ledger's hub has a link from every client, and the usual soft limit is 1,024. */
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        (void)setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 static bool needs_network(void)
 {
     return cfio_link_config.hosts > 1 || cfio_link_config.transport == CFIO_TRANSPORT_TCP ||
@@ -293,7 +281,6 @@ int cfio_door_open(struct cfio_hub *hub, struct cfio_hub_address *address)
     address->host = cfio_link_config.host;
     address->rank = cfio_link_config.rank;
     address->has_verbs = hub->verbs != NULL;
-    raise_descriptor_limit();
     int error = start_listening(door, &door->local, bind_local(address));
     if (!error && needs_network())
         error = start_listening(door, &door->network, cfio_network_bind(address));

@@ -110,14 +110,14 @@ static int await_event(struct verbs_link *verbs, int64_t deadline_ns, int wake_f
     return fds[0].revents ? cfio_verbs_completions_rearm(&verbs->completions) : 0;
 }
 
-static int await_sent(struct verbs_link *verbs)
+static int await_sent(struct verbs_link *verbs, int64_t deadline_ns)
 {
     int64_t spin_until_ns = cfio_now_ns() + SPIN_NS;
     int error = verbs->error;
 
     while (!error && verbs->sending && !(error = progress(verbs)))
         if (verbs->sending && cfio_now_ns() > spin_until_ns)
-            error = await_event(verbs, CFIO_DEADLINE_NEVER, -1);
+            error = await_event(verbs, deadline_ns, -1);
     return error;
 }
 
@@ -127,7 +127,7 @@ int cfio_verbs_send(struct cfio_link *link, struct cfio_frame frame, const void 
     struct verbs_link *verbs = verbs_of(link);
     unsigned char *chunk = slot_memory(verbs, SEND_SLOT);
     size_t head = sizeof frame, done = 0;
-    int error = await_sent(verbs);
+    int error = await_sent(verbs, CFIO_DEADLINE_NEVER);
 
     for (; !error && (head || done < frame.bytes); head = 0) {
         size_t body = MIN(frame.bytes - done, CFIO_VERBS_CHUNK_BYTES - head);
@@ -137,7 +137,7 @@ int cfio_verbs_send(struct cfio_link *link, struct cfio_frame frame, const void 
         done += body;
         error = post_send(verbs, head + body);
         if (!error)
-            error = await_sent(verbs);
+            error = await_sent(verbs, CFIO_DEADLINE_NEVER);
     }
     return error;
 }
@@ -190,7 +190,8 @@ static int shake_hands(struct verbs_link *verbs, struct cfio_hub_address route,
     if (!error)
         error = cfio_verbs_join(verbs->message_qp, verbs->read_qp, &request.verbs, &welcome.verbs);
     /* Two active ports may still be on different fabrics. An empty chunk finds out. */
-    if (!error && (post_send(verbs, 0) || await_sent(verbs)))
+    if (!error &&
+        (post_send(verbs, 0) || await_sent(verbs, cfio_deadline_after(CFIO_NETWORK_SILENCE_MS))))
         error = -ENETUNREACH;
     return error;
 }

@@ -6,9 +6,13 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* 4.096 us * 2^18 is about a second. Soft-RoCE takes a count of 7 as endless. */
-#define ACK_TIMEOUT 18
-#define RETRIES     6
+/*
+ * 4.096 us * 2^18 is about a second. Soft-RoCE takes 7 retries as endless. Messages need that,
+ * because it also counts the time that a slow hub is not ready; the socket tells of a dead one.
+ */
+#define ACK_TIMEOUT     18
+#define MESSAGE_RETRIES 7
+#define READ_RETRIES    6
 /* A hub without a free buffer is only slow: try again for ever, every 1.28 ms. */
 #define NOT_READY_RETRIES 7
 #define NOT_READY_TIMER   14
@@ -138,8 +142,8 @@ static struct ibv_ah_attr path_to(const struct cfio_verbs_end *theirs)
     return path;
 }
 
-static int join_qp(struct ibv_qp *qp, uint32_t their_qp, const struct cfio_verbs_end *ours,
-                   const struct cfio_verbs_end *theirs)
+static int join_qp(struct ibv_qp *qp, uint32_t their_qp, uint8_t retries,
+                   const struct cfio_verbs_end *ours, const struct cfio_verbs_end *theirs)
 {
     uint8_t read_depth = MIN(ours->read_depth, theirs->read_depth);
     struct ibv_qp_attr receiving = {
@@ -155,7 +159,7 @@ static int join_qp(struct ibv_qp *qp, uint32_t their_qp, const struct cfio_verbs
         .qp_state = IBV_QPS_RTS,
         .sq_psn = ours->first_psn,
         .max_rd_atomic = read_depth,
-        .retry_cnt = RETRIES,
+        .retry_cnt = retries,
         .rnr_retry = NOT_READY_RETRIES,
         .timeout = ACK_TIMEOUT,
     };
@@ -178,6 +182,7 @@ int cfio_verbs_join(struct ibv_qp *message_qp, struct ibv_qp *read_qp,
         return -ENETUNREACH;
     if (!theirs->read_max_bytes)
         return -EPROTO;
-    int error = join_qp(message_qp, theirs->message_qp, ours, theirs);
-    return error || !read_qp ? error : join_qp(read_qp, theirs->read_qp, ours, theirs);
+    int error = join_qp(message_qp, theirs->message_qp, MESSAGE_RETRIES, ours, theirs);
+    return error || !read_qp ? error
+                             : join_qp(read_qp, theirs->read_qp, READ_RETRIES, ours, theirs);
 }
