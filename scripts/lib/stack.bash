@@ -20,3 +20,7 @@ load_stack() {
 is_hdf5() {
     cmp -s -n 4 "$1" <(printf '\211HDF')
 }
+
+has_rdma_port() {
+    grep -qs ': ACTIVE' /sys/class/infiniband/*/ports/*/state
+}
