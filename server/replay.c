@@ -1,5 +1,6 @@
 #include "server/replay.h"
 
+#include "common/io_watch.h"
 #include "common/log.h"
 #include "common/netcdf/library.h"
 #include "common/netcdf/message.h"
@@ -234,6 +235,12 @@ static void send_answer(struct cfio_replay *replay, struct cfio_answer *answer)
     }
 }
 
+static int close_watched(struct cfio_replay *replay)
+{
+    cfio_io_watch_begin();
+    return cfio_io_watch_end(close_dataset(replay, CFIO_NC_CLOSE));
+}
+
 int cfio_replay_apply(struct cfio_replay **state, const char *path, const void *record,
                       size_t bytes, struct cfio_answer *answer)
 {
@@ -242,11 +249,13 @@ int cfio_replay_apply(struct cfio_replay **state, const char *path, const void *
     struct cfio_replay *replay = *state;
     struct delivery delivery = {replay, path, answer != NULL};
 
+    cfio_io_watch_begin();
     if (!replay->failure)
         replay->failure = cfio_nc_split(&replay->partial, record, bytes, take_message, &delivery);
+    replay->failure = cfio_io_watch_end(replay->failure);
     /* Every later call on the file fails too, so save what has been written. */
     if (replay->failure && replay->dataset.table)
-        (void)close_dataset(replay, CFIO_NC_CLOSE);
+        (void)close_watched(replay);
     if (answer)
         send_answer(replay, answer);
     return replay->failure;
@@ -256,7 +265,7 @@ int cfio_replay_end(struct cfio_replay *replay)
 {
     if (!replay)
         return NC_NOERR;
-    int status = replay->dataset.table ? close_dataset(replay, CFIO_NC_CLOSE) : NC_NOERR;
+    int status = replay->dataset.table ? close_watched(replay) : NC_NOERR;
 
     cfio_nc_buffer_free(&replay->partial);
     cfio_nc_buffer_free(&replay->answer);

@@ -1,5 +1,6 @@
 /* The calls that write to, copy or close a descriptor. Reads and fstat need no wrapper: while
  * the program holds a descriptor, forwarded writes to its file wait for their landing. */
+#include "common/io_watch.h"
 #include "shim/guard/descriptors.h"
 #include "shim/guard/libc.h"
 
@@ -8,7 +9,8 @@
 #include <sys/uio.h>
 
 #define WRITE(type, name, parameters, arguments)                                                   \
-    CFIO_LIBC_BEFORE(type, name, parameters, arguments, cfio_descriptor_before_write(fd))
+    CFIO_LIBC_AROUND(type, name, parameters, arguments, cfio_descriptor_before_write(fd),          \
+                     if (result < 0) cfio_io_watch_report(fd))
 #define WRITE_64(type, name, parameters, arguments)                                                \
     WRITE(type, name, parameters, arguments) WRITE(type, name##64, parameters, arguments)
 #define TRUNCATE(name)                                                                             \
@@ -55,6 +57,13 @@ DUP(dup3, (int fd, int copy, int flags), (fd, copy, flags))
 FCNTL(fcntl)
 FCNTL(fcntl64)
 
-CFIO_LIBC_AROUND(int, close, (int fd), (fd), uint64_t held = cfio_descriptor_forget(fd),
-                 cfio_descriptor_release(held))
+CFIO_LIBC(int, close, (int fd))
 /* clang-format on */
+{
+    uint64_t held = cfio_descriptor_forget(fd);
+    int result = CFIO_LIBC_NEXT(close)(fd);
+
+    cfio_descriptor_release(held);
+    /* The descriptor is gone either way, and whoever watches reports the error. */
+    return result < 0 && cfio_io_watch_report(fd) ? 0 : result;
+}
