@@ -66,8 +66,8 @@ load testfs
 @test "CFIO_WAIT=all: every close waits" {
     local format steps=()
     for format in "${FORMATS[@]}"; do
-        steps+=("$HOLD" "format=$format" "create=$format.nc" put "$RELEASE" close
-            "0:touch=$format.seen")
+        steps+=("format=$format" "create=$format.nc" "$HOLD" put "$RELEASE" close
+            "0:touch=$format.seen" fs=rate=0)
     done
     CFIO_WAIT=all CFIO_EXCLUDE='*.seen' run -0 scenario "${steps[@]}"
     assert_ordered ${#FORMATS[@]}

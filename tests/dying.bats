@@ -7,7 +7,7 @@ load testfs
 # Steps that leave a closed file of each format, and two open ones, waiting for held storage.
 staged_steps() {
     local format
-    STAGED=("$HOLD")
+    STAGED=("$@" "$HOLD")
     for format in "${FORMATS[@]}"; do
         STAGED+=("format=$format" "output=$format.nc")
     done
@@ -24,9 +24,10 @@ assert_landed() {
     assert_equal "$(markers)" ""
 }
 
-# dies STATUSES STEP...: the launcher's status matches that regular expression.
+# dies STATUSES STEP...: the launcher's status matches that regular expression. FIRST is a step
+# to take before all others.
 dies() {
-    staged_steps
+    staged_steps ${FIRST:+"$FIRST"}
     start_scenario "${STAGED[@]}" fs=release=200 "${@:2}"
     finish
     [[ $status =~ ^($1)$ ]] || fail "status $status: $output"
@@ -42,9 +43,13 @@ fortran_dies() {
     ncdump "$STORE/last.nc" | grep -q '29999, 30000 ;'
 }
 
-# Hydra gives the number of a signal or 128 more, and may mix in the SIGKILL of the other ranks.
+# Also without the shim, Hydra may report the SIGKILL that it sent to the other ranks.
+exited_with() {
+    [[ $MPI_KIND == mpich ]] && echo "$1|9|$(($1 | 9))" || echo "$1"
+}
+
 killed_by() {
-    echo "$1|$((128 + $1))|$(($1 | 9))|$((128 + ($1 | 9)))"
+    echo "$(exited_with "$1")|$((128 + $1))"
 }
 
 @test "MPI_Abort" {
@@ -57,23 +62,23 @@ killed_by() {
 }
 
 @test "exit without MPI_Finalize" {
-    dies 5 0:exit=5
+    dies "$(exited_with 5)" 0:exit=5
 }
 
 @test "exit on a rank that has written none of the replayed files" {
-    dies 5 1:exit=5
+    dies "$(exited_with 5)" 1:exit=5
 }
 
 @test "exit on all ranks" {
-    dies 5 exit=5
+    dies "$(exited_with 5)" exit=5
 }
 
 @test "_exit" {
-    dies 5 0:_exit=5
+    dies "$(exited_with 5)" 0:_exit=5
 }
 
 @test "quick_exit" {
-    dies 5 0:quick_exit=5
+    dies "$(exited_with 5)" 0:quick_exit=5
 }
 
 @test "a file that an exit handler writes" {
@@ -125,7 +130,7 @@ killed_by() {
 }
 
 @test "a handler from before MPI_Init, with a status of its own" {
-    dies 9 -handle=15,exit 0:raise=15
+    FIRST=-handle=15,exit dies 9 0:raise=15
     assert_output_has handled
 }
 
@@ -166,7 +171,7 @@ killed_by() {
 }
 
 @test "Fortran: stop without MPI_Finalize" {
-    fortran_dies 4 stop
+    fortran_dies "$(exited_with 4)" stop
 }
 
 @test "Fortran: a floating-point trap, with gfortran's backtrace" {

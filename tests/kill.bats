@@ -11,54 +11,6 @@ assert_ended_by_itself() {
     ((SECONDS - killed_at < 30)) || fail "the job took $((SECONDS - killed_at)) s to end"
 }
 
-# kill_while_held RANK
-kill_while_held() {
-    local killed_at
-    start_scenario "$HOLD" format=classic output=a.nc format=mpiio output=b.nc 0:say=closed pause
-    eventually has_said closed
-    kill -KILL "$(rank_pid "$1")"
-    killed_at=$SECONDS
-    # A process cannot die inside a FUSE write, so let those fail.
-    storage room=0
-    storage release=0
-    finish
-    assert_ended_by_itself
-    assert_equal "$(list_files "$STORE")" "$(printf '%s\n' {.,}{a,b}.nc | sed '/^\./s/$/.cfio-pending/' | sort)"
-    run ! "$CFIO" wait a.nc b.nc
-    assert_output_has a.nc
-}
-
-@test "a killed server ends the job and leaves the markers" {
-    kill_while_held "$CLIENTS"
-}
-
-@test "a killed client ends the job and leaves the markers" {
-    kill_while_held 1
-}
-
-@test "a rerun clears the markers of a dead job" {
-    kill_while_held "$CLIENTS"
-    storage room=1000000000
-    run -0 scenario format=classic output=a.nc format=mpiio output=b.nc
-    assert_equal "$(markers)" ""
-    assert_whole classic a.nc
-    assert_whole mpiio b.nc
-}
-
-@test "the shim names no shared memory and no socket that could outlive it" {
-    local file
-    start_scenario format=mpiio output=a.nc format=classic output=b.nc 0:say=closed "await=$STORE/go"
-    eventually has_said closed
-    for file in "$PIDS"/*; do
-        # Anonymous memory shows as "/memfd:NAME", and an abstract socket as "@NAME".
-        run grep -E ' /[^ ]*cfio' "/proc/$(<"$file")/maps" "/proc/$(<"$file")/net/unix"
-        assert_equal "$(grep -v -e ' /memfd:' -e " $ROOT/" -e " $BUILD/" <<<"$output")" ""
-    done
-    touch "$STORE/go"
-    finish
-    assert_equal "$(list_files "$STORE")" "$(printf '%s\n' a.nc b.nc go)"
-}
-
 # Prints the number of files that had a marker.
 check_closed_files() {
     local word name marked=0
@@ -71,6 +23,51 @@ check_closed_files() {
         fi
     done <"$LOG"
     echo "$marked"
+}
+
+# kill_while_held RANK
+kill_while_held() {
+    local killed_at
+    start_scenario "$HOLD" format=classic output=classic-1.nc 0:say=closed,classic-1.nc \
+        format=mpiio output=mpiio-1.nc 0:say=closed,mpiio-1.nc pause
+    eventually has_said "closed mpiio-1.nc"
+    kill -KILL "$(rank_pid "$1")"
+    killed_at=$SECONDS
+    # A process cannot die inside a FUSE write.
+    storage release=200
+    finish
+    assert_ended_by_itself
+    assert_equal "$(list_files "$STORE" | grep -v '\.cfio-pending$' | xargs)" \
+        "classic-1.nc mpiio-1.nc"
+}
+
+@test "a killed client ends the job, and its files are whole or marked" {
+    kill_while_held 1
+    check_closed_files
+}
+
+@test "a killed server ends the job and leaves markers, until a rerun" {
+    SERVERS=1 kill_while_held "$CLIENTS"
+    assert_equal "$(check_closed_files)" 2
+    run ! "$CFIO" wait classic-1.nc
+    assert_output_has classic-1.nc
+
+    run -0 scenario format=classic output=classic-1.nc format=mpiio output=mpiio-1.nc
+    assert_equal "$(check_closed_files)" 0
+}
+
+@test "the shim names no shared memory and no socket that could outlive it" {
+    local file
+    start_scenario format=mpiio output=a.nc format=classic output=b.nc 0:say=closed "await=$STORE/go"
+    eventually has_said closed
+    for file in "$PIDS"/*; do
+        # An abstract socket shows as "@NAME", without a slash.
+        run grep -E ' /[^ ]*cfio' "/proc/$(<"$file")/maps" "/proc/$(<"$file")/net/unix"
+        assert_equal "$(grep -v -e ' (deleted)$' -e " $ROOT/" -e " $BUILD/" <<<"$output")" ""
+    done
+    touch "$STORE/go"
+    finish
+    assert_equal "$(list_files "$STORE")" "$(printf '%s\n' a.nc b.nc go)"
 }
 
 @test "SIGKILL to a random rank at a random moment" {

@@ -109,8 +109,7 @@ markers() {
 
 # reference FORMAT STEP...: prints the path of a direct run's file, made once for all tests.
 reference() {
-    local directory
-    directory=$BATS_RUN_TMPDIR/reference/$(tr ' ' _ <<<"$*")
+    local directory="$BATS_RUN_TMPDIR/reference/$*"
     if [[ ! -d $directory ]]; then
         mkdir -p "$directory"
         (cd "$directory" && launch 1 "$SCENARIO" "format=$1" create=file.nc "${@:2}" close >&2)
@@ -119,8 +118,9 @@ reference() {
 }
 
 assert_whole() {
-    local steps=("${@:3}")
-    assert_same_file "$(reference "$1" "${steps[@]:-put}")" "$STORE/$2"
+    local expected steps=("${@:3}")
+    expected=$(reference "$1" "${steps[@]:-put}")
+    cmp -s "$expected" "$STORE/$2" || assert_same_file "$expected" "$STORE/$2"
 }
 
 assert_ordered() {
