@@ -26,7 +26,8 @@ struct cfio_plan {
     struct cfio_identity identity;
     struct cfio_layout layout;
     uint32_t kind;
-    uint32_t had_contents; /* the file was not empty when opened, or had writes on their way */
+    uint16_t is_shared;    /* by several ranks */
+    uint16_t had_contents; /* the file was not empty when opened, or had writes on their way */
 };
 
 static inline int cfio_layout_server(const struct cfio_layout *layout, uint64_t block, int servers)

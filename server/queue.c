@@ -10,8 +10,8 @@ enum {
 /* How long a head of writes waits after the last one came, and in all. */
 static const struct linger {
     int64_t quiet_ns, most_ns;
-} dense = {2 * CFIO_NS_PER_MS, 20 * CFIO_NS_PER_MS},
-  with_gaps = {100 * CFIO_NS_PER_MS, 1000 * CFIO_NS_PER_MS};
+} alone = {2 * CFIO_NS_PER_MS, 20 * CFIO_NS_PER_MS},
+  with_neighbours = {100 * CFIO_NS_PER_MS, 1000 * CFIO_NS_PER_MS};
 
 pthread_mutex_t cfio_queue_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -110,9 +110,12 @@ static void press(struct cfio_queue *file)
     file->due_ns = 0;
 }
 
-static void linger(struct cfio_queue *file, const struct cfio_piece *piece)
+static void linger(struct cfio_queue *file, const struct cfio_task *write)
 {
-    const struct linger *rule = piece->end - piece->first > piece->data_bytes ? &with_gaps : &dense;
+    const struct cfio_piece *piece = &write->message.piece;
+    bool has_gaps = piece->end - piece->first > piece->data_bytes;
+    const struct linger *rule =
+        has_gaps || write->stream->plan.is_shared ? &with_neighbours : &alone;
     int64_t now_ns = cfio_now_ns();
 
     if (file->pressing || (file->tasks && !file->due_ns))
@@ -129,7 +132,7 @@ static void append(struct cfio_queue *file, struct cfio_task *task)
 
     if (message->op == CFIO_OP_WRITE) {
         file->floor = MAX(file->floor, message->piece.end);
-        linger(file, &message->piece);
+        linger(file, task);
     } else {
         file->pressing++;
         press(file);

@@ -84,7 +84,7 @@ static enum cfio_refusal open_on_owners(struct cfio_stream *stream, struct cfio_
         refusal = reply->flags;
         if (refusal)
             break;
-        plan->had_contents |= reply->value > 0;
+        plan->had_contents = plan->had_contents || reply->value > 0;
     }
     if (!refusal)
         return CFIO_REFUSAL_NONE;
@@ -125,7 +125,7 @@ static bool spell_absolutely(struct cfio_packet *packet, const char *path)
 struct cfio_stream *cfio_stream_open(const struct cfio_stream_request *request, const char **why)
 {
     struct cfio_packet packet = {CFIO_MESSAGE(CFIO_OP_OPEN), ""};
-    struct cfio_plan plan = {.kind = request->kind};
+    struct cfio_plan plan = {.kind = request->kind, .is_shared = request->ranks > 1};
     struct stat status;
 
     *why = identify(request->path, &status, &plan.identity);
