@@ -14,6 +14,7 @@ struct cfio_replay {
     const struct cfio_nc_library *library;
     struct cfio_nc_target dataset; /* its table is null unless it is open */
     bool is_unread;                /* it was opened, and the library reads metadata on demand */
+    bool may_flush;                /* it has had a put since it was last synced or in define mode */
     int failure;
 
     /* The client's settings. The library's are global, and other streams change them. */
@@ -199,6 +200,17 @@ static int prepare_answer(struct cfio_replay *replay, struct cfio_nc_call *call,
     return failure ? failure : cfio_nc_encode(&replay->answer, call, false);
 }
 
+/* A sync would take a NetCDF-4 dataset out of define mode, behind the program's back. */
+static void track_puts(struct cfio_replay *replay, enum cfio_nc_op op, int status)
+{
+    enum cfio_nc_class class = cfio_nc_signatures[op].class;
+
+    if (op == CFIO_NC_PUT && status == NC_NOERR)
+        replay->may_flush = true;
+    else if (class == CFIO_NC_CLASS_CONTROL || class == CFIO_NC_CLASS_DEFINE)
+        replay->may_flush = false;
+}
+
 static int take_message(void *context, const void *message, size_t bytes, bool is_last)
 {
     const struct delivery *delivery = context;
@@ -215,6 +227,7 @@ static int take_message(void *context, const void *message, size_t bytes, bool i
     if (!failure) {
         int status = make_call(replay, delivery->path, &call);
 
+        track_puts(replay, call.op, status);
         failure = delivery->wants_answer && is_last ? prepare_answer(replay, &call, status)
                                                     : check_outcome(&call, status, delivery->path);
     }
@@ -259,6 +272,15 @@ int cfio_replay_apply(struct cfio_replay **state, const char *path, const void *
     if (answer)
         send_answer(replay, answer);
     return replay->failure;
+}
+
+int cfio_replay_flush(struct cfio_replay *replay)
+{
+    if (!replay->dataset.table || !replay->may_flush)
+        return NC_NOERR;
+    replay->may_flush = false;
+    cfio_io_watch_begin();
+    return cfio_io_watch_end(replay->dataset.table->sync(replay->dataset.ncid));
 }
 
 int cfio_replay_end(struct cfio_replay *replay)

@@ -22,6 +22,10 @@ struct cfio_answer {
 int cfio_replay_apply(struct cfio_replay **replay, const char *path, const void *record,
                       size_t bytes, struct cfio_answer *answer);
 
+/* Makes the latest puts readable in the file, in case the launcher kills the job before the close.
+ */
+int cfio_replay_flush(struct cfio_replay *replay);
+
 /* Closes the dataset if it is still open, as when its client died, and frees the state. */
 int cfio_replay_end(struct cfio_replay *replay);
 

@@ -46,8 +46,8 @@ static int commit(struct cfio_owned *stream, unsigned flags)
 {
     int failure = 0, later;
 
-    if (flags & CFIO_COMMIT_CLOSE && stream->replay)
-        failure = cfio_replay_end(stream->replay);
+    if (stream->replay)
+        failure = (flags & CFIO_COMMIT_CLOSE ? cfio_replay_end : cfio_replay_flush)(stream->replay);
     later = failure_if(flags & CFIO_COMMIT_FSYNC && fsync(stream->fd));
     failure = failure ? failure : later;
     /* NFS reports a full quota only here. */
