@@ -58,7 +58,8 @@ killed_by() {
 
 @test "a fatal MPI error" {
     dies '[1-9][0-9]*' 1:mpi-error
-    assert_output_has MPI_Send
+    # Open MPI's launcher often loses this message, also without the shim.
+    [[ $MPI_KIND == openmpi ]] || assert_output_has MPI_Send
 }
 
 @test "exit without MPI_Finalize" {

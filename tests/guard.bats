@@ -66,13 +66,14 @@ after_close() {
     assert_equal "$(list_files "$STORE")" new/a.nc
 }
 
+# The owner hears of a close a moment later; the stat follows that news.
 @test "a descriptor of the program's own sees later writes, and stops costing when closed" {
     local format steps=()
     for format in classic mpiio pnetcdf; do
         steps+=("format=$format" "create=$format.nc" "1:keep-open=$format.nc" "$HOLD" "$RELEASE"
             put close "1:read-kept=$format.nc" 1:close-kept
-            "create=$format-2.nc" "1:keep-open=$format-2.nc" 1:close-kept "$HOLD" put close
-            "$RELEASE")
+            "create=$format-2.nc" "1:keep-open=$format-2.nc" 1:close-kept
+            "1:print-size=$format-2.nc" "$HOLD" put close "$RELEASE")
     done
     run -0 scenario "${steps[@]}"
     assert_forwarded

@@ -127,7 +127,7 @@ assert_ordered() {
     local found
     found=$(awk '
         $1 == "order" { released = $2 ~ /^release/; written = 0; change = ""; next }
-        !released || $2 ~ /\.cfio-/ { next }
+        !released || $2 ~ /\.cfio-|\.lock/ { next } # Open MPI makes the latter as it opens a file.
         $2 ~ /\.nc$/ && $1 ~ /^(write|truncate|create)$/ {
             if (change) { print "\"" change "\" overtook \"" $0 "\""; exit }
             written = written || $1 == "write"
