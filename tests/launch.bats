@@ -83,6 +83,13 @@ use_hosts() {
     assert_equal "$(clients)" "0:0 0:1 0:2"
 }
 
+@test "when only some ranks fail to start, all stop" {
+    use_hosts a:2,b:2
+    CFIO_PLACEMENT=last CFIO_TRANSPORT=shm run -1 launch_shim 3 1 "$ROLES"
+    assert_output_has CFIO_TRANSPORT
+    assert_equal "$(clients)" ""
+}
+
 @test "the ratio applies to each executable, and none loses its last rank" {
     CFIO_RATIO=2 run -0 launch_preloaded 4 "$ROLES" : -n 1 "$ROLES" : -n 2 "$ROLES"
     assert_equal "$(clients)" "0:0 0:1 1:4 2:5"
@@ -135,6 +142,13 @@ use_hosts() {
     run -0 launch_preloaded 2 "$ROLES" session
     [[ $output != *"no sessions"* ]] || skip "this MPI has no sessions"
     assert_equal "$(count_lines '^rank . of 2,')" 2
+}
+
+@test "so does one that opens a session before MPI_Init" {
+    run -0 launch_preloaded 2 "$ROLES" both
+    [[ $output != *"no sessions"* ]] || skip "this MPI has no sessions"
+    assert_equal "$(count_lines '^rank . of 2,')" 4
+    assert_output_has "opened a session before MPI_Init"
 }
 
 await_lines() {

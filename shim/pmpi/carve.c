@@ -4,6 +4,7 @@
 #include "common/log.h"
 #include "server/server.h"
 #include "shim/client.h"
+#include "shim/pmpi/environment.h"
 #include "shim/pmpi/host_pool.h"
 #include "shim/pmpi/placement.h"
 #include "shim/pmpi/report.h"
@@ -39,14 +40,18 @@ static _Noreturn void stop_job(void)
     exit(EXIT_FAILURE);
 }
 
+static bool on_any_rank(bool fact)
+{
+    int any = fact;
+
+    CFIO_MPI_COLLECTIVE(PMPI_Iallreduce, MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+    return any;
+}
+
 /* Returns only if no rank has an error. */
 static void agree(int error)
 {
-    int failed = error != 0;
-
-    CFIO_MPI_COLLECTIVE(PMPI_Iallreduce, MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MAX,
-                        MPI_COMM_WORLD);
-    if (failed)
+    if (on_any_rank(error != 0))
         stop_job();
 }
 
@@ -198,6 +203,12 @@ MPI_Comm cfio_carve(bool volunteer)
     CFIO_MPI(PMPI_Comm_rank, MPI_COMM_WORLD, &carve.rank);
     CFIO_MPI(PMPI_Comm_size, MPI_COMM_WORLD, &carve.size);
     share_settings(&carve);
+    if (on_any_rank(cfio_environment_has_session())) {
+        if (carve.rank == 0)
+            cfio_log(CFIO_LOG_NOTE, "the program opened a session before MPI_Init, so it runs "
+                                    "unshimmed and sees all ranks");
+        return MPI_COMM_NULL;
+    }
     describe_self(&carve);
     share_roles(&carve);
     if (carve.decision.servers > 0) {

@@ -7,6 +7,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static _Atomic bool has_session;
+
+bool cfio_environment_has_session(void)
+{
+    return has_session;
+}
+
 /* The number that a key holds, or zero. */
 static long read_number(MPI_Info info, const char *key)
 {
@@ -70,6 +77,12 @@ void cfio_environment_start(void)
 }
 
 #if MPI_VERSION >= 4
+
+CFIO_EXPORT int PMPI_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *session)
+{
+    has_session = true;
+    return CFIO_REAL(PMPI_Session_init)(info, handler, session);
+}
 
 /*
  * A library may open a session inside a program that has called MPI_Init. Failure shows in the

@@ -16,7 +16,7 @@ CFIO_EXPORT int cfioshim_serve(void)
         return EXIT_FAILURE;
     }
     cfio_init_volunteer();
-    cfio_log(CFIO_LOG_ERROR, "`cfio serve` must be part of the job's launch, as in: "
+    cfio_log(CFIO_LOG_ERROR, "`cfio serve` has no clients; it must be part of their launch, as in: "
                              "mpirun -n 96 ./model : -n 4 cfio serve");
     return EXIT_FAILURE;
 }

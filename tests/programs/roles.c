@@ -6,6 +6,7 @@
  *   threads  asks for MPI_THREAD_MULTIPLE
  *   spawn    starts two children, which print their own lines after "child"
  *   session  uses a session instead of MPI_Init
+ *   both     uses a session, and then MPI_Init
  *   late     waits for the file `go` before it calls MPI_Finalize
  *   early    prints "finalized" when MPI_Finalize has returned
  *   output   makes one reduction, and writes an int a rank to the file `output` with MPI-IO
@@ -105,6 +106,8 @@ int main(int argc, char **argv)
         habit = argv[1];
     if (has("session"))
         return use_session();
+    if (has("both"))
+        use_session();
     if (has("exits"))
         atexit(at_exit);
     if (has("traps"))
