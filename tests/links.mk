@@ -7,3 +7,9 @@ $(BUILD)/tests/links/contract: $(CONTRACT_SOURCES:%.c=$(SANITIZED)/%.o)
 	$(CC) -pthread $(SANITIZER_FLAGS) -o $@ $^ -ldl -lm
 
 TEST_TARGETS += $(BUILD)/tests/links/contract
+
+# The same from the library's own objects, since sanitizers are too slow in an emulated guest.
+$(BUILD)/tests/links/contract-plain: $(CONTRACT_SOURCES:%.c=$(BUILD)/%.o)
+	$(CC) -pthread $(CFLAGS) -o $@ $^ -ldl -lm
+
+TEST_TARGETS += $(BUILD)/tests/links/contract-plain

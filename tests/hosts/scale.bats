@@ -41,3 +41,11 @@ measure() {
 @test "64 clients and 8 servers" {
     measure 8 2896
 }
+
+@test "the ledger's time for a question from another host" {
+    require_root
+    use_hosts 2
+    TEST_TIMEOUT=1200 launch_shim 1 1 "$BUILD/bench/guard"
+    assert_report '.counters.ledger_requests > 10000'
+    report '.by_server[0] | {ledger_requests, cpu_us_each: (1e6 * .cpu_s / .ledger_requests)} | "# \(tojson)"' >&3
+}
