@@ -89,13 +89,13 @@ static int doctor(int argc, char **argv)
     check_library();
     check_launcher();
     check_settings();
-    cfio_doctor_host();
-    if (optind < argc) {
+    if (optind < argc)
         cfio_doctor_program(argv[optind]);
-    } else {
+    else
         cfio_doctor_mpi(CFIO_MPI_LIBRARY);
+    cfio_doctor_host(); /* After the MPI, as in a job: that may bring its own libibverbs. */
+    if (optind == argc)
         puts("To check a program's linking, MPI and NetCDF too, run: cfio doctor PROGRAM");
-    }
     return faults ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

@@ -10,7 +10,7 @@
 /* A cause that took less of the run than this is not worth a change. */
 #define NOTABLE_SHARE 0.01
 
-/* A server that is busy for more of the run than this has no time to catch up between steps. */
+/* A server that is busy for more of the time than this has no time to catch up between steps. */
 #define SATURATED_SHARE 0.8
 
 __attribute__((format(printf, 2, 3))) static void say(struct cfio_advice *advice,
@@ -42,6 +42,17 @@ static void advise_unused(const struct cfio_report *report, struct cfio_advice *
     else
         say(advice, "the shim saw no NetCDF or MPI-IO write between MPI_Init and MPI_Finalize; if "
                     "there was one, run `cfio doctor PROGRAM`");
+}
+
+/* The time before the first write does not count: a model's start-up is no use for catching up. */
+static bool is_saturated(const struct cfio_report *report)
+{
+    size_t first = 0;
+
+    while (first < report->bins && report->timeline[CFIO_SERIES_BUSY_MAX][first] == 0)
+        first++;
+    return report->by_server[0].busy_s >
+           SATURATED_SHARE * (report->elapsed_s - (double)first * report->bin_s);
 }
 
 static void advise_servers(const struct cfio_report *report, struct cfio_advice *advice)
@@ -164,7 +175,6 @@ void cfio_report_advise(struct cfio_report *report, const struct cfio_settings *
     struct cfio_advice *advice = &report->advice;
     const double *wait_s = report->slowest_s;
     double notable_s = NOTABLE_SHARE * report->elapsed_s;
-    bool saturated = report->by_server[0].busy_s > SATURATED_SHARE * report->elapsed_s;
     enum cfio_cause worst = CFIO_CAUSE_BUFFER;
 
     /* Only these three causes have a setting of their own. */
@@ -176,7 +186,7 @@ void cfio_report_advise(struct cfio_report *report, const struct cfio_settings *
     memset(advice, 0, sizeof *advice);
     if (!report->bytes_forwarded)
         advise_unused(report, advice);
-    else if (saturated && wait_s[worst] + wait_s[CFIO_CAUSE_DRAIN] > notable_s)
+    else if (is_saturated(report) && wait_s[worst] + wait_s[CFIO_CAUSE_DRAIN] > notable_s)
         advise_servers(report, advice);
     else if (wait_s[worst] <= notable_s)
         explain_rest(wait_s, notable_s, advice);

@@ -5,9 +5,9 @@
 load helpers
 load testfs
 
-# paced CLIENTS [HABIT]: runs on slow storage, in a new directory, by way of `cfio run`.
+# paced CLIENTS [HABIT]: runs on slow storage, by way of `cfio run`.
 paced() {
-    storage rate=20000000
+    storage "rate=${RATE:-20000000}"
     rm -f ./out.* ./stamp.*
     CFIO_REPORT=$REPORT run -0 timeout -s KILL 120 "$CFIO" run -n "$1" "$PROGRAMS/paced" "${@:2}" \
         </dev/null 3>&-
@@ -56,7 +56,7 @@ follow() {
 
 @test "saturated servers: the advised count takes load off the busiest" {
     export CFIO_BUFFER_SIZE=256K
-    paced 4 rush
+    RATE=8000000 paced 4 rush
     follow CFIO_SERVERS
     paced 4 rush
     assert_report '.clients == 4 and ([.by_server[].bytes_written] | max) <= .bytes_forwarded * 0.6'

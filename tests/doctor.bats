@@ -95,6 +95,14 @@ assert_finding() {
     [[ ! -e ran ]]
 }
 
+@test "with an RDMA device, a low ulimit -l gets a note" {
+    [[ -n $(ls /sys/class/infiniband 2>/dev/null) ]] || require_command qemu-system-x86_64
+    # shellcheck disable=SC2016 # The inner shell expands these.
+    run -0 "$ROOT/scripts/soft-roce-vm" sh -c 'ulimit -l 64 && "$0" doctor "$1"' "$CFIO" "$MODEL"
+    assert_finding ok RDMA "active port"
+    assert_finding note "ulimit -l" "64.0 KiB"
+}
+
 @test "settings are held against the host" {
     CFIO_RATIO=none run -1 "$CFIO" doctor
     assert_output_has "CFIO_RATIO='none'"

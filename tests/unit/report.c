@@ -185,9 +185,13 @@ static void advice_follows_the_cause(void **state)
     begin(&report);
     assert_string_equal(advice_for(CFIO_CAUSE_COPY, 0, 0, 0), "CFIO_SERVERS=0");
     report.bytes_forwarded = 1;
+    report.timeline[CFIO_SERIES_BUSY_MAX][100] = 1;
+    assert_string_equal(advice_for(CFIO_CAUSE_BUFFER, 20, 45, 45), "CFIO_SERVERS=1250");
+    report.timeline[CFIO_SERIES_BUSY_MAX][0] = 1;
     report.staging =
         (struct cfio_report_staging){.used_bytes = CFIO_GIB, .burst_bytes = 2 * CFIO_GIB};
     assert_string_equal(advice_for(CFIO_CAUSE_COPY, 50, 10, 10), "=");
+    assert_null(strstr(report.advice.text, "hidden"));
     assert_string_equal(advice_for(CFIO_CAUSE_BUFFER, 0.5, 10, 10), "=");
     assert_string_equal(advice_for(CFIO_CAUSE_BUFFER, 20, 30, 30), "CFIO_BUFFER_SIZE=4G");
     assert_string_equal(advice_for(CFIO_CAUSE_BUFFER, 20, 95, 90), "CFIO_SERVERS=1250");
