@@ -96,9 +96,10 @@ assert_finding() {
 }
 
 @test "with an RDMA device, a low ulimit -l gets a note" {
-    [[ -n $(ls /sys/class/infiniband 2>/dev/null) ]] || require_command qemu-system-x86_64
+    [[ $(uname -m) == x86_64 ]] || skip "the Soft-RoCE guest needs x86-64"
+    require_command qemu-system-x86_64 busybox cpio
     # shellcheck disable=SC2016 # The inner shell expands these.
-    run -0 "$ROOT/scripts/soft-roce-vm" sh -c 'ulimit -l 64 && "$0" doctor "$1"' "$CFIO" "$MODEL"
+    run -0 "$ROOT/scripts/soft-roce-vm" sh -c 'ulimit -l 64 && "$0" doctor "$1"' "$CFIO" "$MODEL" 3>&-
     assert_finding ok RDMA "active port"
     assert_finding note "ulimit -l" "64.0 KiB"
 }
