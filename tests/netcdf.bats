@@ -78,6 +78,10 @@ same_at_random() {
     same_in_formats late_coordinate assert_forwarded netcdf4
 }
 
+@test "a NetCDF-4 file whose close is refused stays open, and can be mended" {
+    same_in_formats failed_close assert_forwarded netcdf4
+}
+
 @test "a forked child writes its own files and leaves its parent's alone" {
     same_in_formats fork assert_forwarded classic netcdf4
 }

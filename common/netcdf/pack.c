@@ -127,7 +127,7 @@ bool cfio_nc_results_match(const struct cfio_nc_call *call)
             continue;
         if (signature->parameters[i].is_group
                 ? (*(const int *)arg->wire ^ *(const int *)arg->data) & CFIO_NC_GROUP_MASK
-                : memcmp(arg->wire, arg->data, arg->wire_bytes))
+                : memcmp(arg->wire, arg->data, arg->wire_bytes) != 0)
             return false;
     }
     return true;

@@ -195,7 +195,8 @@ static int check_unlimited_order(struct mirror root, int groups)
     int status = list_all(root, groups, list_unlimited_dims, &real);
 
     TRY(list_all(of_shadow, groups, list_unlimited_dims, &shadow));
-    if (real.bytes != shadow.bytes || (real.bytes && memcmp(real.data, shadow.data, real.bytes)))
+    if (real.bytes != shadow.bytes ||
+        (real.bytes && memcmp(real.data, shadow.data, real.bytes) != 0))
         status = NC_EINTERNAL;
     cfio_nc_buffer_free(&real);
     cfio_nc_buffer_free(&shadow);

@@ -8,6 +8,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -108,11 +109,21 @@ static const char *open_file(struct attempt *attempt)
     return NULL;
 }
 
+/* The server's library gets the resolved path, which the program's need not have seen. */
+static bool resolves_plainly(const char *path)
+{
+    char resolved[PATH_MAX];
+
+    return realpath(path, resolved) && cfio_nc_is_plain_path(resolved);
+}
+
 static const char *open_stream(struct attempt *attempt)
 {
     struct cfio_stream_request request = {attempt->opening->path, CFIO_STREAM_REPLAY, .ranks = 1};
     const char *why = NULL;
 
+    if (!resolves_plainly(request.path))
+        return "the NetCDF library would rewrite its full path";
     attempt->stream = cfio_stream_open(&request, &why);
     return attempt->stream ? NULL : why;
 }

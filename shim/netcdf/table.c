@@ -3,6 +3,8 @@
 #include "shim/client.h"
 #include "shim/netcdf/access.h"
 #include "shim/netcdf/metadata.h"
+#include "shim/netcdf/send.h"
+#include "shim/netcdf/shadow.h"
 
 static int handle(int ncid, enum cfio_nc_op op, struct cfio_nc_arg *args)
 {
@@ -35,6 +37,23 @@ static int end(struct cfio_nc_dataset *dataset, enum cfio_nc_op how)
     return status;
 }
 
+/* A NetCDF-4 dataset stays open if its close cannot write the definitions, so they go first. */
+static int write_definitions(struct cfio_nc_dataset *dataset)
+{
+    if (cfio_nc_is_classic(dataset) || cfio_nc_dataset_failure(dataset))
+        return NC_NOERR;
+    int64_t begin_ns = cfio_call_begin();
+    int status = NC_NOERR;
+
+    if (!cfio_nc_shadow_can_close(dataset)) {
+        status = wrap__enddef(dataset->self.ncid, 0, 1, 0, 1);
+        if (status == NC_ENOTINDEFINE)
+            status = cfio_nc_ask(dataset, &(struct cfio_nc_call){.op = CFIO_NC_SYNC});
+    }
+    cfio_call_end(begin_ns, cfio_stream_stats(dataset->stream));
+    return cfio_nc_dataset_failure(dataset) ? NC_NOERR : status;
+}
+
 static int wrap_close(int ncid, void *memory)
 {
     struct cfio_nc_dataset *dataset = cfio_nc_dataset_find(ncid);
@@ -44,7 +63,8 @@ static int wrap_close(int ncid, void *memory)
     /* A group cannot be closed. The shadow says so. */
     if (ncid & CFIO_NC_GROUP_MASK)
         return dataset->shadow.table->close(ncid, memory);
-    return end(dataset, CFIO_NC_CLOSE);
+    int status = write_definitions(dataset);
+    return status ? status : end(dataset, CFIO_NC_CLOSE);
 }
 
 /* A dataset whose close failed is gone, but the program may still abort it. */

@@ -70,6 +70,7 @@ static const struct {
     {"aside", run_aside},
     {"second_open", run_second_open},
     {"late_coordinate", run_late_coordinate},
+    {"failed_close", run_failed_close},
     {"fork", run_fork},
     {"late_close", run_late_close},
 };

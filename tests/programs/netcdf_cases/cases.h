@@ -31,5 +31,6 @@ void run_variants(void);
 void run_aside(void);
 void run_second_open(void);
 void run_late_coordinate(void);
+void run_failed_close(void);
 void run_fork(void);
 void run_late_close(void);

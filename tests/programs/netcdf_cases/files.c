@@ -96,6 +96,10 @@ void run_aside(void)
     CHECK(nc_create_mem("memory.nc", format_flags, 0, &ncid));
     CHECK(nc_close_memio(ncid, &memory));
     free(memory.memory);
+    CHECK(mkdir("back\\slash", 0777));
+    CHECK(symlink("back\\slash", "hidden"));
+    write_history("hidden/history.nc", 0);
+    CHECK(rename("back\\slash", "plain"));
 }
 
 static void show_foreign_lock(void)
@@ -150,6 +154,18 @@ void run_late_coordinate(void)
     CHECK(nc_def_var(ncid, "x", NC_INT, 1, (int[]){1}, NULL));
     CHECK(nc_enddef(ncid));
     CHECK(nc_put_var_int(ncid, varid, &(int){5}));
+    append_and_close(ncid);
+}
+
+void run_failed_close(void)
+{
+    int ncid = create_history("history.nc", 0);
+    nc_type empty;
+
+    CHECK(nc_def_enum(ncid, NC_INT, "empty", &empty));
+    SHOW(nc_close(ncid));
+    CHECK(nc_redef(ncid));
+    CHECK(nc_insert_enum(ncid, empty, "member", &(int){1}));
     append_and_close(ncid);
 }
 
