@@ -12,6 +12,7 @@ enum {
     IN_NETCDF_OPEN = 1,
     IN_HDF5 = 2,
     IN_HDF5_FLUSH = 4,
+    FLAG_VALUES = 8,
 };
 
 static unsigned classify(const void *return_address)
@@ -36,13 +37,26 @@ static unsigned classify(const void *return_address)
     return flags;
 }
 
+/* dladdr walks a whole symbol table, and every open comes from the same few places. */
+static unsigned classify_cached(const void *return_address)
+{
+    static _Atomic uintptr_t cache[251]; /* an address times FLAG_VALUES, plus its flags */
+    uintptr_t address = (uintptr_t)return_address;
+    _Atomic uintptr_t *slot = &cache[address % CFIO_COUNT(cache)];
+    uintptr_t entry = *slot;
+
+    if (entry / FLAG_VALUES != address)
+        *slot = entry = address * FLAG_VALUES + classify(return_address);
+    return entry % FLAG_VALUES;
+}
+
 static unsigned classify_stack(void)
 {
     void *frames[MAX_FRAMES];
     unsigned flags = 0;
 
     for (int i = backtrace(frames, MAX_FRAMES); i-- > 0;)
-        flags |= classify(frames[i]);
+        flags |= classify_cached(frames[i]);
     return flags;
 }
 
