@@ -5,7 +5,7 @@
  *     rewrite=PATH       replaces its text through stdio, as for a restart pointer
  *     open-rw=PATH       opens it as gfortran would; write-rw then writes to it and closes it
  *     rename=A,B  link=A,B  symlink=A,B  unlink=PATH  truncate=PATH  chmod=PATH  utime=PATH
- *     mkdir=PATH  chdir=PATH
+ *     mkdir=PATH  chdir=PATH  unsetenv=NAME
  *     remove-tree=PATH   lists a directory, and then deletes what was listed and the directory
  *     communicator       makes, uses and frees one, for which MPI makes files of its own
  */
@@ -16,6 +16,7 @@
 #include <limits.h>
 #include <mpi.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <utime.h>
@@ -40,6 +41,7 @@ CALL(chmod_file, chmod(first, 0444))
 CALL(utime_file, utime(first, &(struct utimbuf){1000000, 1000000}))
 CALL(make_directory, mkdir(first, 0755))
 CALL(change_directory, chdir(first))
+CALL(unset_variable, unsetenv(first))
 
 STEP(rewrite)
 {
@@ -97,6 +99,7 @@ const struct step change_steps[] = {
     {"utime", utime_file},
     {"mkdir", make_directory},
     {"chdir", change_directory},
+    {"unsetenv", unset_variable},
     {"remove-tree", remove_tree},
     {"communicator", communicator},
     {0},
