@@ -117,18 +117,6 @@ CFIO_EXPORT int PMPI_Init_thread(int *argc, char ***argv, int required, int *pro
     return end_init(CFIO_REAL(PMPI_Init_thread)(argc, argv, required, provided));
 }
 
-/*
- * A parallel HDF5 that finds MPI running calls it, and shuts down in MPI_Finalize. On a server
- * that is the wrong thread for MPI, and replayed files may outlive MPI_Finalize.
- */
-CFIO_EXPORT int MPI_Initialized(int *flag)
-{
-    if (cfio_job.server < 0)
-        return CFIO_REAL(MPI_Initialized)(flag);
-    *flag = 0;
-    return MPI_SUCCESS;
-}
-
 void cfio_init_volunteer(void)
 {
     is_volunteer = true;
