@@ -5,7 +5,10 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-/* Equal in two processes only if both see the same file, through coherent caches. */
+/*
+ * For one path, equal in two processes only if both see the same file, through coherent caches.
+ * Files on two parallel file systems of one kind can clash; only a device number tells those apart.
+ */
 struct cfio_identity {
     uint64_t volume;
     uint64_t inode;

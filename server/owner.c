@@ -96,7 +96,7 @@ static enum cfio_refusal open_stream(const struct cfio_caller *caller,
     stream_count++;
     *size = status.st_size;
     pthread_mutex_lock(&cfio_queue_lock);
-    stream->file = cfio_queue_join(&plan->identity);
+    stream->file = cfio_queue_join(&(struct cfio_identity){status.st_dev, status.st_ino});
     pthread_mutex_unlock(&cfio_queue_lock);
     return CFIO_REFUSAL_NONE;
 }

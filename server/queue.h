@@ -67,7 +67,7 @@ struct cfio_queue {
 
 extern pthread_mutex_t cfio_queue_lock;
 
-/* Finds or makes the file, for one more stream. */
+/* Finds or makes the file, for one more stream. The volume is this host's device number. */
 struct cfio_queue *cfio_queue_join(const struct cfio_identity *identity);
 
 /* Undoes that. Only a worker that has taken the file calls it. */

@@ -121,3 +121,13 @@ random_programs() {
         launch_shim 1 1 "$PROGRAMS/mpiio_limits" device_memory
     assert_forwarded 2998500
 }
+
+@test "files with one inode number, on two parallel file systems, are not confused" {
+    require_root
+    mkdir a b
+    LAUNCH_PREFIX=(unshare --mount sh -c 'mount -t tmpfs a a && mount -t tmpfs b b && exec "$@"' -)
+    # The libraries must not take it for Lustre too.
+    ROMIO_FSTYPE_FORCE=ufs: OMPI_MCA_fs=ufs TEST_PRELOAD="$SHIM $BUILD/tests/preloads/lustre.so" \
+        launch_shim 2 1 "$PROGRAMS/mpiio_limits" twin_inodes
+    assert_forwarded 8
+}

@@ -1,6 +1,7 @@
-TEST_TARGETS += $(BUILD)/tests/preloads/device.so
+DISGUISES := $(addprefix $(BUILD)/tests/preloads/,device.so lustre.so)
+TEST_TARGETS += $(DISGUISES)
 
-$(BUILD)/tests/preloads/device.so: tests/preloads/device.c $(BUILD)/config.sh
+$(DISGUISES): $(BUILD)/%.so: %.c $(BUILD)/config.sh
 	@mkdir -p $(@D)
 	$(CC) $(MPI_CPPFLAGS) $(PROGRAM_CFLAGS) -shared -fPIC -o $@ $< -ldl
 

@@ -214,7 +214,8 @@ static int mode_after_open(int mode, int format)
 static bool recall_file(struct attempt *attempt)
 {
     const struct cfio_nc_opening *opening = attempt->opening;
-    struct cfio_nc_memory *memory = cfio_nc_recall_take(opening->library, landing_stream(attempt));
+    struct cfio_nc_memory *memory =
+        cfio_nc_recall_take(opening->library, attempt->file.st_dev, landing_stream(attempt));
     struct cfio_nc_dataset *dataset = NULL;
 
     if (memory && !(opening->mode & FORMAT_FLAGS))

@@ -15,6 +15,7 @@
 
 struct cfio_nc_memory {
     uint64_t stream;
+    dev_t device;
     const struct cfio_nc_library *library;
     int format;
     struct cfio_nc_buffer history, dims;
@@ -70,6 +71,7 @@ void cfio_nc_recall_keep(struct cfio_nc_dataset *dataset)
         return;
     *memory = (struct cfio_nc_memory){
         .stream = cfio_stream_plan(dataset->stream)->stream,
+        .device = dataset->device,
         .library = dataset->library,
         .format = dataset->format,
         .history = dataset->history,
@@ -90,13 +92,14 @@ void cfio_nc_recall_keep(struct cfio_nc_dataset *dataset)
     pthread_mutex_unlock(&memories_lock);
 }
 
-struct cfio_nc_memory *cfio_nc_recall_take(const struct cfio_nc_library *library, uint64_t stream)
+struct cfio_nc_memory *cfio_nc_recall_take(const struct cfio_nc_library *library, dev_t device,
+                                           uint64_t stream)
 {
     struct cfio_nc_memory *memory;
 
     pthread_mutex_lock(&memories_lock);
     DL_SEARCH_SCALAR(memories, memory, stream, stream);
-    if (memory && memory->library == library)
+    if (memory && memory->library == library && memory->device == device)
         unlist(memory);
     else
         memory = NULL;

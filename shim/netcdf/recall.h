@@ -15,8 +15,9 @@ void cfio_nc_recall_keep(struct cfio_nc_dataset *dataset);
 
 struct cfio_nc_memory;
 
-/* Takes what was kept of the stream with this id, if it was one of this library. Or null. */
-struct cfio_nc_memory *cfio_nc_recall_take(const struct cfio_nc_library *library, uint64_t stream);
+/* Takes what was kept of the stream with this id, if it was of this library and device. Or null. */
+struct cfio_nc_memory *cfio_nc_recall_take(const struct cfio_nc_library *library, dev_t device,
+                                           uint64_t stream);
 
 int cfio_nc_recall_format(const struct cfio_nc_memory *memory);
 

@@ -233,13 +233,27 @@ static void device_memory(void)
         expect_contents("device.dat", BYTES + row * (ROW - 1), noise + row * ROW, ROW - 1);
 }
 
+/* a/ and b/ are new file systems, which number their files alike. */
+static void twin_inodes(void)
+{
+    MPI_File first = open_file(WORLD, "a/twin.dat", CREATE);
+    MPI_File second = open_file(WORLD, "b/twin.dat", CREATE);
+    MPI_Offset size;
+
+    OK(MPI_File_write_at(first, 4L * rank, "twin", 4, MPI_BYTE, IGNORE));
+    EXPECT(MPI_File_get_size(second, &size) == 0 && size == 0);
+    OK(MPI_File_close(&first));
+    OK(MPI_File_close(&second));
+    expect_contents("a/twin.dat", 4L * rank, "twin", 4);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
         {"far_offsets", far_offsets},     {"huge_write", huge_write},
         {"many_pieces", many_pieces},     {"many_files", many_files},
         {"atomic_mode", atomic_mode},     {"threads", threads},
-        {"device_memory", device_memory},
+        {"device_memory", device_memory}, {"twin_inodes", twin_inodes},
     };
     bool has_threads = argc > 1 && strcmp(argv[1], "threads") == 0;
 
