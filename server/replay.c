@@ -16,6 +16,7 @@ struct cfio_replay {
     bool is_unread;                /* it was opened, and the library reads metadata on demand */
     bool may_flush;                /* it has had a put since it was last synced or in define mode */
     int failure;
+    int refusal; /* what the program was last told when its definitions could not be written */
 
     /* The client's settings. The library's are global, and other streams change them. */
     bool has_netcdf4_settings;
@@ -196,6 +197,8 @@ static int prepare_answer(struct cfio_replay *replay, struct cfio_nc_call *call,
     cfio_nc_buffer_clear(&replay->answer);
     replay->answer_sent_bytes = 0;
     call->status = status;
+    if ((call->op == CFIO_NC_ENDDEF || call->op == CFIO_NC_SYNC) && status != NC_ENOTINDEFINE)
+        replay->refusal = status;
     int failure = cfio_nc_pack_answer(replay->dataset, call);
     return failure ? failure : cfio_nc_encode(&replay->answer, call, false);
 }
@@ -274,20 +277,27 @@ int cfio_replay_apply(struct cfio_replay **state, const char *path, const void *
     return replay->failure;
 }
 
+/* A program may give up on a dataset that it cannot close. Our own attempts then fail alike. */
+static int unless_told(const struct cfio_replay *replay, int status)
+{
+    return status == replay->refusal ? NC_NOERR : status;
+}
+
 int cfio_replay_flush(struct cfio_replay *replay)
 {
     if (!replay->dataset.table || !replay->may_flush)
         return NC_NOERR;
     replay->may_flush = false;
     cfio_io_watch_begin();
-    return cfio_io_watch_end(replay->dataset.table->sync(replay->dataset.ncid));
+    return unless_told(replay,
+                       cfio_io_watch_end(replay->dataset.table->sync(replay->dataset.ncid)));
 }
 
 int cfio_replay_end(struct cfio_replay *replay)
 {
     if (!replay)
         return NC_NOERR;
-    int status = replay->dataset.table ? close_watched(replay) : NC_NOERR;
+    int status = replay->dataset.table ? unless_told(replay, close_watched(replay)) : NC_NOERR;
 
     cfio_nc_buffer_free(&replay->partial);
     cfio_nc_buffer_free(&replay->answer);

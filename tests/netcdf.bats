@@ -78,7 +78,7 @@ same_at_random() {
     same_in_formats late_coordinate assert_forwarded netcdf4
 }
 
-@test "a NetCDF-4 file whose close is refused stays open, and can be mended" {
+@test "a NetCDF-4 file whose close is refused stays open, and can be mended or given up" {
     same_in_formats failed_close assert_forwarded netcdf4
 }
 

@@ -167,6 +167,11 @@ void run_failed_close(void)
     CHECK(nc_redef(ncid));
     CHECK(nc_insert_enum(ncid, empty, "member", &(int){1}));
     append_and_close(ncid);
+
+    /* The program gives up on this one, which is kept out of the comparison. */
+    ncid = create_history("../hopeless.nc", 0);
+    CHECK(nc_def_enum(ncid, NC_INT, "empty", &empty));
+    SHOW(nc_close(ncid));
 }
 
 void run_fork(void)
