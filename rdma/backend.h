@@ -15,7 +15,7 @@
 #define CFIO_CONTAINER(pointer, type, member)                                                      \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
-struct cfio_caller;
+struct cfio_visitor;
 
 /* Operations marked optional may be null. */
 struct cfio_backend {
@@ -33,10 +33,10 @@ struct cfio_backend {
     void (*close)(struct cfio_link *link);
 
     /*
-     * The serving end, in the hub's thread. `accept` takes what it keeps from the caller. Once it
+     * The serving end, in the hub's thread. `accept` takes what it keeps from the visitor. Once it
      * has set `peer`, the hub frees that, also after an error.
      */
-    int (*accept)(struct cfio_hub *hub, struct cfio_caller *caller, struct cfio_peer **peer);
+    int (*accept)(struct cfio_hub *hub, struct cfio_visitor *visitor, struct cfio_peer **peer);
     /* Stops all events for a peer, and lets its link know. */
     void (*hang_up)(struct cfio_peer *peer);
 

@@ -12,7 +12,7 @@
 #include <utlist.h>
 
 #define KNOCK_TIMEOUT_MS 5000
-#define STRANGERS_MAX    256 /* callers that have not knocked; the oldest makes way */
+#define STRANGERS_MAX    256 /* visitors that have not knocked; the oldest makes way */
 #define ACCEPTS_AT_ONCE  32
 
 struct listener {
@@ -25,9 +25,9 @@ struct cfio_door {
     struct cfio_hub *hub;
     struct cfio_hub_address address;
     struct listener local, network;
-    struct cfio_caller *strangers; /* oldest first */
-    struct cfio_caller *known;     /* have knocked, and may take as long as they need */
-    struct cfio_caller *done;
+    struct cfio_visitor *strangers; /* oldest first */
+    struct cfio_visitor *known;     /* have knocked, and may take as long as they need */
+    struct cfio_visitor *done;
     int stranger_count;
 };
 
@@ -37,145 +37,145 @@ static const struct cfio_backend *const backend_for[CFIO_PURPOSES] = {
     [CFIO_PURPOSE_TCP] = &cfio_tcp_backend,
 };
 
-static void move(struct cfio_caller *caller, struct cfio_caller **list)
+static void move(struct cfio_visitor *visitor, struct cfio_visitor **list)
 {
-    struct cfio_door *door = caller->door;
+    struct cfio_door *door = visitor->door;
 
-    door->stranger_count += (list == &door->strangers) - (caller->list == &door->strangers);
-    if (caller->list)
-        DL_DELETE(*caller->list, caller);
-    DL_APPEND(*list, caller);
-    caller->list = list;
+    door->stranger_count += (list == &door->strangers) - (visitor->list == &door->strangers);
+    if (visitor->list)
+        DL_DELETE(*visitor->list, visitor); // NOLINT(clang-analyzer-core.NullDereference): listed
+    DL_APPEND(*list, visitor);
+    visitor->list = list;
 }
 
-int cfio_caller_take(struct cfio_caller *caller)
+int cfio_visitor_take(struct cfio_visitor *visitor)
 {
-    int fd = caller->fd;
+    int fd = visitor->fd;
 
-    cfio_hub_unwatch(caller->door->hub, fd);
-    caller->fd = -1;
-    move(caller, &caller->door->done);
+    cfio_hub_unwatch(visitor->door->hub, fd);
+    visitor->fd = -1;
+    move(visitor, &visitor->door->done);
     return fd;
 }
 
-struct cfio_caller *cfio_caller_find_parked(const struct cfio_caller *caller,
-                                            enum cfio_purpose purpose)
+struct cfio_visitor *cfio_visitor_find_parked(const struct cfio_visitor *visitor,
+                                              enum cfio_purpose purpose)
 {
-    struct cfio_caller *other;
+    struct cfio_visitor *other;
 
-    DL_FOREACH (caller->door->known, other)
+    DL_FOREACH (visitor->door->known, other)
         if (other->stage == CFIO_CALLER_PARKED && other->request.purpose == purpose &&
-            other->request.link_id == caller->request.link_id)
+            other->request.link_id == visitor->request.link_id)
             break;
     return other;
 }
 
-/* `why` is null for a caller that went by itself, as one does that tries several addresses. */
-static void dismiss(struct cfio_caller *caller, const char *why)
+/* `why` is null for a visitor that went by itself, as one does that tries several addresses. */
+static void dismiss(struct cfio_visitor *visitor, const char *why)
 {
     if (why)
         cfio_log(CFIO_LOG_DETAIL, "dropped a connection: %s", why);
-    cfio_fd_close(&(int){cfio_caller_take(caller)});
+    cfio_fd_close(&(int){cfio_visitor_take(visitor)});
 }
 
-static void answer_knock(struct cfio_caller *caller)
+static void answer_knock(struct cfio_visitor *visitor)
 {
-    struct cfio_door *door = caller->door;
-    const struct cfio_knock *knock = &caller->knock;
+    struct cfio_door *door = visitor->door;
+    const struct cfio_knock *knock = &visitor->knock;
 
     if (knock->magic != CFIO_PROTOCOL_MAGIC ||
         !cfio_tokens_match(knock->token, door->address.knock, sizeof knock->token)) {
-        dismiss(caller, "it is not from this job");
+        dismiss(visitor, "it is not from this job");
     } else if (knock->version != CFIO_PROTOCOL_VERSION) {
         cfio_log(CFIO_LOG_ERROR, "dropped a connection from another version of cfioshim; "
                                  "preload the same library on all hosts");
-        dismiss(caller, NULL);
-    } else if (cfio_socket_send(caller->fd, door->address.proof, CFIO_TOKEN_BYTES, NULL,
+        dismiss(visitor, NULL);
+    } else if (cfio_socket_send(visitor->fd, door->address.proof, CFIO_TOKEN_BYTES, NULL,
                                 CFIO_DEADLINE_NOW)) {
-        dismiss(caller, NULL);
+        dismiss(visitor, NULL);
     } else {
-        caller->stage = CFIO_CALLER_REQUESTS;
-        caller->received = 0;
-        move(caller, &door->known);
+        visitor->stage = CFIO_CALLER_REQUESTS;
+        visitor->received = 0;
+        move(visitor, &door->known);
     }
 }
 
-static bool request_is_valid(const struct cfio_caller *caller)
+static bool request_is_valid(const struct cfio_visitor *visitor)
 {
-    const struct cfio_request *request = &caller->request;
+    const struct cfio_request *request = &visitor->request;
 
     if (request->purpose >= CFIO_PURPOSES ||
-        (request->purpose == CFIO_PURPOSE_SHM) != caller->is_local)
+        (request->purpose == CFIO_PURPOSE_SHM) != visitor->is_local)
         return false;
     return !request->region_bytes ||
            (request->block_bytes && request->block_bytes <= CFIO_MIB &&
             powerof2(request->block_bytes) && request->region_bytes % request->block_bytes == 0);
 }
 
-static void answer_request(struct cfio_caller *caller)
+static void answer_request(struct cfio_visitor *visitor)
 {
-    const struct cfio_request *request = &caller->request;
-    struct cfio_hub *hub = caller->door->hub;
+    const struct cfio_request *request = &visitor->request;
+    struct cfio_hub *hub = visitor->door->hub;
     struct cfio_peer *peer = NULL;
-    int fd = caller->fd;
+    int fd = visitor->fd;
 
     if (!cfio_tokens_match(request->secret, cfio_link_config.secret, sizeof request->secret)) {
-        dismiss(caller, "it lacks the job's secret");
+        dismiss(visitor, "it lacks the job's secret");
         return;
     }
-    if (!request_is_valid(caller)) {
-        dismiss(caller, "its request is malformed");
+    if (!request_is_valid(visitor)) {
+        dismiss(visitor, "its request is malformed");
         return;
     }
     const struct cfio_backend *backend = backend_for[request->purpose];
-    caller->stage = CFIO_CALLER_PARKED;
+    visitor->stage = CFIO_CALLER_PARKED;
     if (backend)
-        caller->welcome.error = backend->accept(hub, caller, &peer);
+        visitor->welcome.error = backend->accept(hub, visitor, &peer);
     if (peer)
         cfio_hub_admit(hub, peer, backend, request);
-    int error = cfio_socket_send(fd, &caller->welcome, sizeof caller->welcome, caller->given,
+    int error = cfio_socket_send(fd, &visitor->welcome, sizeof visitor->welcome, visitor->given,
                                  CFIO_DEADLINE_NOW);
     if (error && peer)
         cfio_peer_drop(peer, NULL);
-    if (peer && caller->welcome.error)
-        cfio_peer_drop(peer, strerror(-caller->welcome.error));
-    if (!peer && (error || caller->welcome.error))
-        dismiss(caller, NULL);
+    if (peer && visitor->welcome.error)
+        cfio_peer_drop(peer, strerror(-visitor->welcome.error));
+    if (!peer && (error || visitor->welcome.error))
+        dismiss(visitor, NULL);
 }
 
 static void caller_ready(struct cfio_watch *watch, uint32_t events)
 {
-    struct cfio_caller *caller = CFIO_CONTAINER(watch, struct cfio_caller, watch);
-    bool knocks = caller->stage == CFIO_CALLER_KNOCKS;
-    char *part = knocks ? (char *)&caller->knock : (char *)&caller->request;
-    size_t bytes = knocks ? sizeof caller->knock : sizeof caller->request;
+    struct cfio_visitor *visitor = CFIO_CONTAINER(watch, struct cfio_visitor, watch);
+    bool knocks = visitor->stage == CFIO_CALLER_KNOCKS;
+    char *part = knocks ? (char *)&visitor->knock : (char *)&visitor->request;
+    size_t bytes = knocks ? sizeof visitor->knock : sizeof visitor->request;
 
     (void)events;
-    if (caller->fd < 0)
+    if (visitor->fd < 0)
         return;
-    if (caller->stage == CFIO_CALLER_PARKED) {
-        dismiss(caller, NULL);
+    if (visitor->stage == CFIO_CALLER_PARKED) {
+        dismiss(visitor, NULL);
         return;
     }
-    ssize_t got = cfio_socket_read(caller->fd, part + caller->received, bytes - caller->received,
-                                   knocks ? NULL : caller->passed);
+    ssize_t got = cfio_socket_read(visitor->fd, part + visitor->received, bytes - visitor->received,
+                                   knocks ? NULL : visitor->passed);
     if (got < 0) {
         if (got != -EAGAIN)
-            dismiss(caller, NULL);
-    } else if ((caller->received += (size_t)got) == bytes) {
-        (knocks ? answer_knock : answer_request)(caller);
+            dismiss(visitor, NULL);
+    } else if ((visitor->received += (size_t)got) == bytes) {
+        (knocks ? answer_knock : answer_request)(visitor);
     }
 }
 
 static void greet(struct cfio_door *door, int fd, bool is_local)
 {
-    struct cfio_caller *caller = malloc(sizeof *caller);
+    struct cfio_visitor *visitor = malloc(sizeof *visitor);
 
-    if (!caller) {
+    if (!visitor) {
         cfio_fd_close(&fd);
         return;
     }
-    *caller = (struct cfio_caller){
+    *visitor = (struct cfio_visitor){
         .fd = fd,
         .passed = {-1, -1},
         .door = door,
@@ -183,14 +183,14 @@ static void greet(struct cfio_door *door, int fd, bool is_local)
         .deadline_ns = cfio_deadline_after(KNOCK_TIMEOUT_MS),
         .is_local = is_local,
     };
-    move(caller, &door->strangers);
+    move(visitor, &door->strangers);
     if (is_local && !cfio_socket_is_ours(fd))
-        dismiss(caller, "it is from another user");
+        dismiss(visitor, "it is from another user");
     else if ((!is_local && cfio_network_watch_silence(fd, true)) ||
-             cfio_hub_watch(door->hub, fd, EPOLLIN, &caller->watch))
-        dismiss(caller, "it cannot be watched");
+             cfio_hub_watch(door->hub, fd, EPOLLIN, &visitor->watch))
+        dismiss(visitor, "it cannot be watched");
     else
-        caller_ready(&caller->watch, EPOLLIN);
+        caller_ready(&visitor->watch, EPOLLIN);
     if (door->stranger_count > STRANGERS_MAX)
         dismiss(door->strangers, "too many are silent");
 }
@@ -224,19 +224,19 @@ int64_t cfio_door_deadline(const struct cfio_door *door)
 
 void cfio_door_sweep(struct cfio_door *door)
 {
-    struct cfio_caller *caller, *next;
+    struct cfio_visitor *visitor, *next;
 
     while (door->strangers && door->strangers->deadline_ns <= cfio_now_ns()) {
-        caller = door->strangers;
+        visitor = door->strangers;
         /* It may be the hub that was slow. */
-        caller_ready(&caller->watch, EPOLLIN);
-        if (caller == door->strangers)
-            dismiss(caller, "it stayed silent");
+        caller_ready(&visitor->watch, EPOLLIN);
+        if (visitor == door->strangers)
+            dismiss(visitor, "it stayed silent");
     }
-    DL_FOREACH_SAFE (door->done, caller, next) {
+    DL_FOREACH_SAFE (door->done, visitor, next) {
         for (int i = 0; i < CFIO_PASSED_FDS; i++)
-            cfio_fd_close(&caller->passed[i]);
-        free(caller);
+            cfio_fd_close(&visitor->passed[i]);
+        free(visitor);
     }
     door->done = NULL;
 }

@@ -1,10 +1,10 @@
-/* The hub's side of the handshake in protocol.h. It never waits for a caller. */
+/* The hub's side of the handshake in protocol.h. It never waits for a visitor. */
 #pragma once
 
 #include "rdma/backend.h"
 
 /* A connection that is not yet a peer. */
-struct cfio_caller {
+struct cfio_visitor {
     int fd;                      /* -1 once it is dismissed or taken */
     int passed[CFIO_PASSED_FDS]; /* that came with the request */
     struct cfio_request request;
@@ -15,7 +15,7 @@ struct cfio_caller {
     /* The door's own. */
     struct cfio_door *door;
     struct cfio_watch watch;
-    struct cfio_caller **list, *prev, *next;
+    struct cfio_visitor **list, *prev, *next;
     int64_t deadline_ns;
     bool is_local;
     enum {
@@ -36,12 +36,12 @@ void cfio_door_close(struct cfio_door *door);
 /* When the door next needs a sweep. */
 int64_t cfio_door_deadline(const struct cfio_door *door);
 
-/* Frees the callers that are done or overdue. No event may be pending for them. */
+/* Frees the visitors that are done or overdue. No event may be pending for them. */
 void cfio_door_sweep(struct cfio_door *door);
 
-/* Returns the caller's socket, which the door no longer watches or closes. */
-int cfio_caller_take(struct cfio_caller *caller);
+/* Returns the visitor's socket, which the door no longer watches or closes. */
+int cfio_visitor_take(struct cfio_visitor *visitor);
 
 /* Another socket of the same TCP link, or null. */
-struct cfio_caller *cfio_caller_find_parked(const struct cfio_caller *caller,
-                                            enum cfio_purpose purpose);
+struct cfio_visitor *cfio_visitor_find_parked(const struct cfio_visitor *visitor,
+                                              enum cfio_purpose purpose);

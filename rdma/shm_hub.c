@@ -187,12 +187,12 @@ static void socket_ready(struct cfio_watch *watch, uint32_t events)
     cfio_peer_drop(&CFIO_CONTAINER(watch, struct shm_peer, watch)->peer, NULL);
 }
 
-static int accept_peer(struct cfio_hub *hub, struct cfio_caller *caller,
+static int accept_peer(struct cfio_hub *hub, struct cfio_visitor *visitor,
                        struct cfio_peer **accepted)
 {
-    int pair_fd = caller->passed[CFIO_SHM_PAIR_FD],
-        *region_fd = &caller->passed[CFIO_SHM_REGION_FD];
-    size_t region_bytes = caller->request.region_bytes;
+    int pair_fd = visitor->passed[CFIO_SHM_PAIR_FD],
+        *region_fd = &visitor->passed[CFIO_SHM_REGION_FD];
+    size_t region_bytes = visitor->request.region_bytes;
     size_t windows = howmany(region_bytes, WINDOW_BYTES);
 
     if (!cfio_memory_is_sound(pair_fd, sizeof(struct cfio_shm_pair)) ||
@@ -209,10 +209,10 @@ static int accept_peer(struct cfio_hub *hub, struct cfio_caller *caller,
     peer->window_count = windows;
     peer->region_fd = *region_fd;
     *region_fd = -1;
-    peer->socket = cfio_caller_take(caller);
+    peer->socket = cfio_visitor_take(visitor);
     peer->watch.ready = socket_ready;
     DL_APPEND(hub->shm->peers, peer);
-    caller->given = hub->shm->fds;
+    visitor->given = hub->shm->fds;
     *accepted = &peer->peer;
     return cfio_hub_watch(hub, peer->socket, EPOLLIN, &peer->watch);
 }

@@ -66,12 +66,12 @@ static void explain_tcp(const struct cfio_request *request)
              ours ? ours : request->obstacle);
 }
 
-static int accept_peer(struct cfio_hub *hub, struct cfio_caller *caller, struct cfio_peer **peer)
+static int accept_peer(struct cfio_hub *hub, struct cfio_visitor *visitor, struct cfio_peer **peer)
 {
-    struct cfio_caller *lifeline = cfio_caller_find_parked(caller, CFIO_PURPOSE_TCP_LIFELINE);
-    struct cfio_caller *data = cfio_caller_find_parked(caller, CFIO_PURPOSE_TCP_DATA);
+    struct cfio_visitor *lifeline = cfio_visitor_find_parked(visitor, CFIO_PURPOSE_TCP_LIFELINE);
+    struct cfio_visitor *data = cfio_visitor_find_parked(visitor, CFIO_PURPOSE_TCP_DATA);
 
-    if (!lifeline || (caller->request.region_bytes && !data))
+    if (!lifeline || (visitor->request.region_bytes && !data))
         return -ECONNRESET;
     struct tcp_peer *tcp = malloc(sizeof *tcp);
     if (!tcp)
@@ -79,13 +79,13 @@ static int accept_peer(struct cfio_hub *hub, struct cfio_caller *caller, struct 
     *tcp = (struct tcp_peer){
         .control_watch = {control_ready},
         .lifeline_watch = {lifeline_ready},
-        .control = cfio_caller_take(caller),
-        .lifeline = cfio_caller_take(lifeline),
-        .data = data ? cfio_caller_take(data) : -1,
+        .control = cfio_visitor_take(visitor),
+        .lifeline = cfio_visitor_take(lifeline),
+        .data = data ? cfio_visitor_take(data) : -1,
         .data_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     *peer = &tcp->peer;
-    explain_tcp(&caller->request);
+    explain_tcp(&visitor->request);
     int error = cfio_network_watch_silence(tcp->control, false);
     if (!error)
         error = cfio_hub_watch(hub, tcp->control, EPOLLIN, &tcp->control_watch);

@@ -193,10 +193,10 @@ static int create_queues(struct cfio_verbs_hub *verbs, struct verbs_peer *peer, 
 }
 
 static int join_peer(struct cfio_verbs_hub *verbs, struct verbs_peer *peer,
-                     struct cfio_caller *caller)
+                     struct cfio_visitor *visitor)
 {
-    const struct cfio_request *request = &caller->request;
-    struct cfio_verbs_end *ours = &caller->welcome.verbs;
+    const struct cfio_request *request = &visitor->request;
+    struct cfio_verbs_end *ours = &visitor->welcome.verbs;
     int error = create_queues(verbs, peer, request->region_bytes > 0);
 
     if (error)
@@ -212,7 +212,7 @@ static int join_peer(struct cfio_verbs_hub *verbs, struct verbs_peer *peer,
     return peer->hh.tbl ? 0 : -ENOMEM;
 }
 
-static int accept_peer(struct cfio_hub *hub, struct cfio_caller *caller,
+static int accept_peer(struct cfio_hub *hub, struct cfio_visitor *visitor,
                        struct cfio_peer **accepted)
 {
     if (!hub->verbs)
@@ -220,12 +220,12 @@ static int accept_peer(struct cfio_hub *hub, struct cfio_caller *caller,
     struct verbs_peer *peer = calloc(1, sizeof *peer);
     if (!peer)
         return -ENOMEM;
-    int error = join_peer(hub->verbs, peer, caller);
+    int error = join_peer(hub->verbs, peer, visitor);
     if (error) {
         free_peer(&peer->source.peer);
         return error;
     }
-    peer->lifeline = cfio_caller_take(caller);
+    peer->lifeline = cfio_visitor_take(visitor);
     peer->watch.ready = lifeline_ready;
     *accepted = &peer->source.peer;
     return cfio_hub_watch(hub, peer->lifeline, EPOLLIN, &peer->watch);

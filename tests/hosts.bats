@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Jobs on three hosts made of network namespaces. hosts/hook.bash sends any other file there too.
 
-# shellcheck disable=SC2016 # The hosts' shells expand TEST_HOST_SETUP.
+# shellcheck disable=SC2016,SC2030,SC2031 # Each test has its own TEST_HOST_SETUP, which hosts expand.
 
 load helpers
 load testfs

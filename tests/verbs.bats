@@ -65,14 +65,12 @@ assert_carried_by_verbs() {
     }
     mkdir direct shim
     with_device jobs_over_verbs shim
-    cd direct
     for format in classic mpiio; do
-        launch 3 "$MODEL" "${SMALL[@]}" --format "$format" --output "$format"
-        REPORT=../$format.json assert_forwarded "$FIELD_BYTES"
-        REPORT=../$format.json assert_carried_by_verbs $((2 * FIELD_BYTES))
+        launch 3 "$MODEL" "${SMALL[@]}" --format "$format" --output "direct/$format"
+        REPORT=$format.json assert_forwarded "$FIELD_BYTES"
+        REPORT=$format.json assert_carried_by_verbs $((2 * FIELD_BYTES))
     done
-    launch 3 "$PROGRAMS/mpiio_calls" requests sizes_and_seeks
-    cd ..
+    (cd direct && launch 3 "$PROGRAMS/mpiio_calls" requests sizes_and_seeks)
     assert_same_outputs
     assert_forwarded
     assert_carried_by_verbs "$(report .bytes_forwarded)"

@@ -7,6 +7,7 @@
 
 #define CHANGE(name, parameters, arguments, place)                                                 \
     CFIO_LIBC_BEFORE(int, name, parameters, arguments, cfio_order_before_change(place))
+// NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own
 #define CLOBBER(name, parameters, arguments, place, is_claimed)                                    \
     CFIO_LIBC(int, name, parameters)                                                               \
     {                                                                                              \
@@ -15,6 +16,7 @@
         cfio_order_before_change(place);                                                           \
         return CFIO_LIBC_NEXT(name) arguments;                                                     \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 #define CREATE(name, parameters, arguments, place)                                                 \
     CFIO_LIBC_BEFORE(int, name, parameters, arguments, cfio_order_before_create(place))
 #define MOVE(name, parameters, arguments, from, to)                                                \

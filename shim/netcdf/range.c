@@ -91,7 +91,7 @@ static struct cfio_nc_range between_integers(nc_type from, nc_type to)
                  : bytes == 4 ? holds_32
                               : holds_64,
         .low = has_negatives ? 0 - (UINT64_C(1) << bits) : 0,
-        .high = UINT64_MAX >> (64 - bits - has_negatives),
+        .high = (UINT64_C(2) << (bits + has_negatives - 1)) - 1,
     };
 }
 

@@ -60,12 +60,12 @@ static unsigned classify_stack(void)
     return flags;
 }
 
-bool cfio_caller_opens_netcdf(void)
+bool cfio_file_caller_opens_netcdf(void)
 {
     return classify_stack() & IN_NETCDF_OPEN;
 }
 
-bool cfio_caller_is_hdf5_housekeeping(void)
+bool cfio_file_caller_is_hdf5_housekeeping(void)
 {
     return (classify_stack() & (IN_HDF5 | IN_HDF5_FLUSH)) == IN_HDF5;
 }

@@ -11,7 +11,7 @@
 #include <stdbool.h>
 
 /* Whether this thread is inside nc_create_par or nc_open_par. */
-bool cfio_caller_opens_netcdf(void);
+bool cfio_file_caller_opens_netcdf(void);
 
 /* Whether it is inside HDF5, other than through H5Fflush. */
-bool cfio_caller_is_hdf5_housekeeping(void);
+bool cfio_file_caller_is_hdf5_housekeeping(void);

@@ -92,7 +92,7 @@ CFIO_EXPORT int PMPI_File_preallocate(MPI_File handle, MPI_Offset size)
 
 static unsigned sync_flags(const struct cfio_file *file)
 {
-    if (file->is_netcdf || cfio_caller_is_hdf5_housekeeping())
+    if (file->is_netcdf || cfio_file_caller_is_hdf5_housekeeping())
         return CFIO_COMMIT_FSYNC;
     return CFIO_COMMIT_FSYNC | CFIO_COMMIT_DURABLE;
 }

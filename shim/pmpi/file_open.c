@@ -36,7 +36,8 @@ static struct opening open_stream(struct cfio_file *file, const char *path, int 
     opening.plan = *cfio_stream_plan(file->stream);
     opening.is_forwarded = true;
     /* PnetCDF opens a second handle later, for independent access. */
-    opening.is_netcdf = cfio_file_is_netcdf(&opening.plan.identity) || cfio_caller_opens_netcdf();
+    opening.is_netcdf =
+        cfio_file_is_netcdf(&opening.plan.identity) || cfio_file_caller_opens_netcdf();
     /* Both pointers start at the end of the file. */
     if (file->amode & MPI_MODE_APPEND)
         cfio_shared_pointer_take(file);

@@ -18,6 +18,7 @@ measure() {
     TEST_TIMEOUT=1200 launch_shim $((8 * $1)) "$1" "${model[@]}" --output shim.nc
     assert_same_file direct.nc shim.nc
     assert_forwarded $(($2 * $2 * 8 * RECORDS))
+    # shellcheck disable=SC2016 # These are jq's variables.
     report '(.bytes_forwarded / 1048576) as $mib | .counters as $all | {
         clients, servers, MiB: $mib, client_links, links_shm: $all.links_shm, links_tcp: $all.links_tcp,
         messages: $all.messages, most_on_a_server: ([.by_server[].messages] | max),

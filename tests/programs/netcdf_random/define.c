@@ -91,6 +91,17 @@ static void define_storage(int group, int varid, int rank, const size_t *shape, 
         CALL(nc_def_var_quantize(group, varid, 1 + (int)below(3), mistake() ? 99 : 3));
 }
 
+static void define_fill(int group, int varid, nc_type type)
+{
+    int class = 0;
+    void *fill = make_values(type, 1, false);
+
+    nc_inq_user_type(group, type, NULL, NULL, NULL, NULL, &class);
+    if (type < NC_STRING || class == NC_ENUM)
+        CALL(nc_def_var_fill(group, varid, !is_netcdf4() && chance(30), fill));
+    nc_reclaim_data_all(group, type, fill, 1);
+}
+
 static void define_variable(int group)
 {
     int count = 0, all[MAX_IDS], dimids[MAX_RANK], id = -1, rank = 0, unlimited = -1;
@@ -125,15 +136,8 @@ static void define_variable(int group)
     if (!status && (is_netcdf4() || mistake()))
         define_storage(group, id, rank, shape, type);
     /* An enumeration's default fill value is not a member, and ncdump refuses it. */
-    if (!status && (type < NC_STRING ? chance(25) : type > NC_STRING)) {
-        int class = 0;
-        void *fill = make_values(type, 1, false);
-
-        nc_inq_user_type(group, type, NULL, NULL, NULL, NULL, &class);
-        if (type < NC_STRING || class == NC_ENUM)
-            CALL(nc_def_var_fill(group, id, !is_netcdf4() && chance(30), fill));
-        nc_reclaim_data_all(group, type, fill, 1);
-    }
+    if (!status && (type < NC_STRING ? chance(25) : type > NC_STRING))
+        define_fill(group, id, type);
 }
 
 static void define_attribute(int group)
