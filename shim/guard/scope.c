@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 /* Shorter than this, the ledger has answered without waiting for storage. */
@@ -14,8 +15,24 @@
 static _Atomic pid_t client_pid;
 static uid_t client_uid;
 
+/* These spare most calls a getpid. The kernel clears the page in a child, however it was forked. */
+static const bool *is_unforked;
+static CFIO_THREAD_LOCAL bool has_lent_memory;
+
+void cfio_scope_lend_memory(void)
+{
+    has_lent_memory = true;
+}
+
 void cfio_scope_start(void)
 {
+    bool *page =
+        mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (page != MAP_FAILED) {
+        *page = madvise(page, sizeof *page, MADV_WIPEONFORK) == 0;
+        is_unforked = page;
+    }
     client_uid = geteuid();
     /* Pairs with the load in cfio_scope_is_client. */
     atomic_store_explicit(&client_pid, getpid(), memory_order_release);
@@ -30,7 +47,7 @@ bool cfio_scope_is_client(void)
 {
     pid_t pid = atomic_load_explicit(&client_pid, memory_order_acquire);
 
-    return pid && pid == getpid();
+    return pid && ((is_unforked && *is_unforked && !has_lent_memory) || pid == getpid());
 }
 
 bool cfio_scope_may_be_forwarded(mode_t mode, uid_t owner)

@@ -34,6 +34,9 @@ bool cfio_scope_has_started(void);
 /* False before that, and in a child. After vfork only this tells, since the memory is shared. */
 bool cfio_scope_is_client(void);
 
+/* Before this thread starts a child that shares its memory, as vfork does. */
+void cfio_scope_lend_memory(void);
+
 /* Whether the program itself is calling, in a running client. Takes no system call. */
 static inline bool cfio_scope_is_program(void)
 {

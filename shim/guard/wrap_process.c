@@ -4,10 +4,15 @@
 
 #include <alloca.h>
 #include <pty.h>
+#include <sched.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
+
+#ifndef CLONE_PIDFD
+#define CLONE_PIDFD 0x1000
+#endif
 
 #define START(type, name, parameters, arguments)                                                   \
     CFIO_LIBC_BEFORE(type, name, parameters, arguments, cfio_order_before_process())
@@ -75,6 +80,26 @@ EXEC_LIST(execl, execve, false)
 EXEC_LIST(execle, execve, true)
 EXEC_LIST(execlp, execvpe, false)
 
+CFIO_LIBC(int, clone, (int (*run)(void *), void *stack, int flags, void *argument, ...))
+{
+    size_t given = flags & (CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID) ? 3
+                   : flags & CLONE_SETTLS                              ? 2
+                                          : !!(flags & (CLONE_PARENT_SETTID | CLONE_PIDFD));
+    void *optional[3] = {0};
+    va_list rest;
+
+    va_start(rest, argument);
+    for (size_t i = 0; i < given; i++)
+        optional[i] = va_arg(rest, void *);
+    va_end(rest);
+    if (!(flags & CLONE_THREAD)) {
+        cfio_order_before_process();
+        cfio_scope_lend_memory();
+    }
+    return CFIO_LIBC_NEXT(clone)(run, stack, flags, argument, optional[0], optional[1],
+                                 optional[2]);
+}
+
 /*
  * The child of vfork runs on its parent's stack, and would overwrite the frame of a C wrapper
  * before the parent returned through it. So the wrapper calls this, and jumps to its result.
@@ -86,6 +111,7 @@ void *cfio_guard_before_vfork(void)
     static void *_Atomic next;
 
     cfio_order_before_process();
+    cfio_scope_lend_memory();
     return atomic_load_explicit(&next, memory_order_relaxed) ?: cfio_libc_require(&next, "vfork");
 }
 

@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <spawn.h>
@@ -18,6 +19,7 @@
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -352,6 +354,11 @@ static pid_t vfork_and_meddle(int fd)
     return child;
 }
 
+static int close_descriptor(void *fd)
+{
+    return close(*(int *)fd);
+}
+
 static void do_nothing(int number)
 {
     (void)number;
@@ -359,9 +366,15 @@ static void do_nothing(int number)
 
 static void a_child_waits_for_all_and_leaves_its_parent_alone(void **state)
 {
+    static _Alignas(16) char stack[1 << 16];
     int fd = open("file", O_RDONLY);
 
     (void)state;
+    /* No wrapper and no fork handler sees this one. */
+    ASKS("", status_of((pid_t)(syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)
+                                   ?: syscall(SYS_exit, close(fd)))) == 0);
+    ASKS("A", status_of(clone(close_descriptor, stack + sizeof stack,
+                              CLONE_VM | CLONE_VFORK | SIGCHLD, &fd)) == 0);
     ASKS("A", system("true") == 0);             // NOLINT(cert-env33-c): under test
     ASKS("A", pclose(popen("true", "r")) == 0); // NOLINT(cert-env33-c): under test
     ASKS("A", execl("missing", "missing", NULL) < 0 && errno == ENOENT);
