@@ -12,4 +12,7 @@ void cfio_copy(void *to, const void *from, size_t bytes);
 /* The same for `count` values of `width` bytes (1, 2, 4 or 8), reversing the bytes of each. */
 void cfio_copy_swapped(void *to, const void *from, size_t count, size_t width);
 
+/* The same for doubles that become floats, as by a cast, with their bytes reversed. */
+void cfio_copy_narrowed(void *to, const void *from, size_t count);
+
 void cfio_copy_fence(void);

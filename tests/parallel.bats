@@ -24,6 +24,10 @@ python_module() {
     pnetcdf blocking flexible aggregated
 }
 
+@test "PnetCDF: doubles become floats, in range or not" {
+    pnetcdf narrowing
+}
+
 @test "PnetCDF: iput, bput, varn, record growth and redefinition" {
     pnetcdf nonblocking growth
 }

@@ -1,12 +1,14 @@
 /*
  * ncmpi_put_vara* in one pass over the data, where PnetCDF would make three: it swaps the bytes of
- * the buffer, writes it, and swaps them back.
+ * the buffer, writes it, and swaps them back. Doubles for a float variable take a pass more, which
+ * checks their range.
  *
  * The real call is still made, for the last value of the slab alone. So it is PnetCDF that checks
  * the mode, makes the collective calls and counts the records, and ranks need not agree on taking
  * this path. When that value reaches MPI-IO, the whole slab is forwarded in its place.
  */
 #include "shim/netcdf/pnetcdf_open.h"
+#include "shim/netcdf/range.h"
 #include "shim/pmpi/file_access.h"
 
 #include <pnetcdf.h>
@@ -20,8 +22,8 @@ struct put {
 
     struct cfio_file *file;
     int rank;
-    MPI_Datatype element; /* the variable's type in memory, when it needs no conversion */
-    int64_t width;
+    MPI_Datatype element; /* of the values in memory */
+    int64_t width;        /* of those in the file */
     MPI_Offset last[MAX_RANK], ones[MAX_RANK];
     const struct cfio_datatype *memory;
     struct cfio_pattern slab;
@@ -100,14 +102,39 @@ static bool make_slab(struct put *put)
     return cfio_pattern_finish(&put->slab, cfio_run_end(last)) == 0;
 }
 
+/* What becomes of a value that is out of range depends on how PnetCDF was built. */
+static bool doubles_fit(struct cfio_cursor memory, int64_t bytes)
+{
+    struct cfio_nc_range range = cfio_nc_range_of(NC_DOUBLE, NC_FLOAT);
+
+    while (bytes > 0) {
+        struct cfio_run run = cfio_cursor_take(&memory, bytes, INT64_MAX);
+
+        for (int64_t i = 0; i < run.count; i++)
+            if (!range.holds(&range, (const void *)(intptr_t)(run.offset + i * run.stride),
+                             (size_t)run.length / sizeof(double)))
+                return false;
+        bytes -= run.length * run.count;
+    }
+    return true;
+}
+
 /* A count of zero means as many values as the slab has, in a predefined type. */
 static bool find_memory(struct put *put, MPI_Offset count, MPI_Datatype type)
 {
     put->memory = cfio_datatype_get(type == MPI_DATATYPE_NULL ? put->element : type);
-    if (!put->memory || !put->memory->is_flat || put->memory->element != put->element)
+    if (!put->memory || !put->memory->is_flat || put->memory->size == 0)
         return false;
-    return count == 0 ||
-           (put->slab.size % count == 0 && put->slab.size / count == put->memory->size);
+    bool narrows = put->element == MPI_FLOAT && put->memory->element == MPI_DOUBLE;
+    int64_t bytes = put->slab.size * (narrows ? 2 : 1);
+
+    if ((!narrows && put->memory->element != put->element) ||
+        (count && (bytes % count != 0 || bytes / count != put->memory->size)))
+        return false;
+    put->element = put->memory->element;
+    put->source = cfio_source_of(put->buffer, &put->memory->pattern, (size_t)put->width);
+    put->source.narrows = narrows;
+    return !narrows || (bytes <= INT_MAX && doubles_fit(put->source.memory, bytes));
 }
 
 static bool plan(struct put *put, MPI_Offset count, MPI_Datatype type)
@@ -123,7 +150,6 @@ static bool plan(struct put *put, MPI_Offset count, MPI_Datatype type)
         CFIO_REAL(ncmpi_inq_varoffset)(put->ncid, put->varid, &origin) != NC_NOERR ||
         !find_element(put, external) || !make_slab(put) || !find_memory(put, count, type))
         return false;
-    put->source = cfio_source_of(put->buffer, &put->memory->pattern, (size_t)put->width);
     put->stand_in = (struct cfio_stand_in){
         .offset = origin + put->slab.extent - put->width,
         .bytes = put->width,

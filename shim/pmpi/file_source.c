@@ -65,12 +65,16 @@ static inline void copy_values(char *to, const char *from, struct cfio_run run, 
         memcpy(to + (size_t)i * length, from + i * run.stride, length);
 }
 
-static void copy_run(char *to, struct cfio_run run, size_t swap_width)
+static void copy_run(char *to, struct cfio_run run, const struct cfio_source *source)
 {
     const char *from = (const char *)(intptr_t)run.offset; /* NOLINT(performance-no-int-to-ptr) */
-    size_t length = (size_t)run.length;
+    size_t length = (size_t)run.length, swap_width = source->swap_width;
 
-    if (swap_width) {
+    if (source->narrows) {
+        for (int64_t i = 0; i < run.count; i++)
+            cfio_copy_narrowed(to + i * run.length / 2, from + i * run.stride,
+                               length / sizeof(double));
+    } else if (swap_width) {
         for (int64_t i = 0; i < run.count; i++)
             cfio_copy_swapped(to + i * run.length, from + i * run.stride, length / swap_width,
                               swap_width);
@@ -88,13 +92,16 @@ static void copy_run(char *to, struct cfio_run run, size_t swap_width)
 
 static void gather(struct cfio_source *source, char *to, size_t bytes)
 {
+    int64_t ratio = source->narrows ? 2 : 1;
+
     while (bytes > 0) {
         struct cfio_run run =
-            cfio_cursor_take(&source->memory, (int64_t)MIN(bytes, CFIO_GIB), INT64_MAX);
+            cfio_cursor_take(&source->memory, (int64_t)MIN(bytes, CFIO_GIB) * ratio, INT64_MAX);
+        size_t made = (size_t)(run.length * run.count / ratio);
 
-        copy_run(to, run, source->swap_width);
-        to += run.length * run.count;
-        bytes -= (size_t)(run.length * run.count);
+        copy_run(to, run, source);
+        to += made;
+        bytes -= made;
     }
 }
 

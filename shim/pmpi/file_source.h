@@ -6,6 +6,7 @@
 struct cfio_source {
     struct cfio_cursor memory; /* its offsets are addresses, which suits MPI_BOTTOM */
     size_t swap_width;         /* of the values whose bytes are reversed, or zero */
+    bool narrows;              /* and those values are floats, made from doubles in memory */
     size_t carry_bytes;        /* the end of a swapped value that a cut fell in, kept in `carry` */
     char carry[8];
 };

@@ -4,6 +4,7 @@
 #include "tests/programs/mpiio/harness.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <pnetcdf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -192,6 +193,32 @@ static void flexible(void)
     OK(ncmpi_close(ncid));
 }
 
+/* In every third round, one rank has a value that is out of range. */
+static void narrowing(void)
+{
+    static double values[4 * VALUES];
+
+    create("narrowing.nc", MPI_INFO_NULL);
+    for (int round = 0; round < 12; round++) {
+        struct slab slab = random_slab();
+        int rows = (int)(slab.count[0] * slab.count[1]), columns = (int)slab.count[2];
+        MPI_Datatype haloed;
+
+        for (size_t i = 0; i < COUNT(values); i++)
+            values[i] = i % 97 ? ldexp((double)i / 7 - round, (int)(i % 270) - 160) : NAN;
+        if (round % 3 == 0 && rank == 1)
+            values[columns / 2] = round % 2 ? INFINITY : -1e39;
+        OBSERVE(ncmpi_put_vara_double_all(ncid, 2 * FLOAT, slab.start, slab.count, values));
+        MPI_Type_vector(rows, columns, columns + 4, MPI_DOUBLE, &haloed);
+        MPI_Type_commit(&haloed);
+        OBSERVE(ncmpi_put_vara_all(ncid, 2 * FLOAT + 1, slab.start, slab.count, values, 1, haloed));
+        MPI_Type_free(&haloed);
+        observe_values(2 * FLOAT + round % 2);
+    }
+    observe_counts();
+    OK(ncmpi_close(ncid));
+}
+
 static void nonblocking(void)
 {
     enum {
@@ -325,7 +352,7 @@ int main(int argc, char **argv)
     static const struct test_case cases[] = {
         {"blocking", blocking},       {"aggregated", aggregated}, {"flexible", flexible},
         {"nonblocking", nonblocking}, {"growth", growth},         {"wrong_calls", wrong_calls},
-        {"clobber", clobber},
+        {"clobber", clobber},         {"narrowing", narrowing},
     };
 
     return run_cases(argc, argv, cases, COUNT(cases), MPI_THREAD_SINGLE);
