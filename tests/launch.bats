@@ -108,6 +108,7 @@ use_hosts() {
 }
 
 @test "executables may differ in their thread level" {
+    unset MPIR_CVAR_DEVICE_COLLECTIVES
     run -0 launch_preloaded 2 "$ROLES" threads : -n 2 "$ROLES"
     assert_equal "$(clients)" "0:0 1:2"
 }

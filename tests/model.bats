@@ -3,6 +3,9 @@
 
 load helpers
 
+# With MPICH's default algorithms, which the other files trade for speed on few cores.
+unset MPIR_CVAR_DEVICE_COLLECTIVES
+
 # 101 rows divide unevenly among 3 ranks.
 SMALL=(--size 101 --records 4 --steps 3)
 FIELD_BYTES=$((101 * 101 * 4 * 2 * 4))

@@ -8,7 +8,8 @@ load_stack() {
     [[ :$PATH: == *":$tools:"* ]] || PATH=$tools:$PATH
 
     # These jobs may have more ranks than the machine has cores, and may run in a container.
-    export MPIR_CVAR_ENABLE_HEAVY_YIELD=1
+    # MPICH's shared-memory collectives would spin without yielding.
+    export MPIR_CVAR_ENABLE_HEAVY_YIELD=1 MPIR_CVAR_DEVICE_COLLECTIVES=none
     export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
     export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
     export OMPI_MCA_hwloc_base_binding_policy=none
