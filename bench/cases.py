@@ -33,7 +33,7 @@ DEFAULTS = {"steps": 8, "compute_ms": 300, "fields": 16, "rows": 1024, "columns"
 ODD = {"fields": 11, "rows": 731, "columns": 1201, "compute_ms": 200}
 DOUBLE = {**ODD, "value_bytes": 8}
 TINY = {"fields": 100, "rows": 32, "columns": 32, "steps": 30, "compute_ms": 20}
-HUGE = {"fields": 1, "rows": 16384, "columns": 16384, "steps": 3, "compute_ms": 3000}
+HUGE = {"fields": 1, "rows": 16384, "columns": 16384, "steps": 6, "compute_ms": 2500}
 
 MAIN = [
     Case("mpiio", "mpiio", goal=1.5),
@@ -75,12 +75,23 @@ WIDE = [
 BUSY = {"compute_ms": 0, "steps": 24}
 MANY = {"compute_ms": 0, "fields": 1500, "rows": 4, "columns": 4}
 JOBS = [
-    Case("job-mpiio", "mpiio", BUSY),
+    Case("job-mpiio", "mpiio", {**BUSY, "steps": 48}),
     Case("job-classic", "classic", BUSY),
-    Case("job-deflated", "netcdf4", {**BUSY, "steps": 2}),
-    Case("job-classic-1500", "classic", {**MANY, "steps": 100}),
-    Case("job-netcdf4-1500", "netcdf4-plain", {**MANY, "steps": 4}),
-    Case("job-pnetcdf-1500", "pnetcdf", {**MANY, "steps": 100}),
+    Case("job-deflated", "netcdf4", {**BUSY, "steps": 6}),
+    Case("job-classic-1500", "classic", {**MANY, "steps": 900}),
+    Case("job-netcdf4-1500", "netcdf4-plain", {**MANY, "steps": 6}),
+    Case("job-pnetcdf-1500", "pnetcdf", {**MANY, "steps": 500}),
+]
+
+# Each also runs with ten times the count that its name ends in.
+FEW = {"steps": 4, "compute_ms": 500, "rows": 4, "columns": 4}
+GROWTH = [
+    Case(f"{writer}-{what}", writer, {**FEW, "fields": 4, what: count})
+    for what, count, writers in (
+        ("fields", 400, ("classic", "netcdf4-plain", "pnetcdf")),
+        ("files", 100, ("classic", "netcdf4-plain", "mpiio")),
+    )
+    for writer in writers
 ]
 
 # 48 MiB a step, with computing to hide behind; and a single file of 16 MiB.

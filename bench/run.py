@@ -85,6 +85,14 @@ class Bench(Launcher):
         ratios = [figure(shim / copy), verdict(shim / direct, 1.1)]
         yield [case.name, *map(spread, times.values()), *ratios, forwarded(run)]
 
+    def growth(self, case: Case) -> Rows:
+        what = case.name.rpartition("-")[2]
+        counts = [case.options[what] * factor for factor in (1, 10)]
+        sizes = [replace(case, options={**case.options, what: count}) for count in counts]
+        runs = [self.run(size, mode) for mode in ("shim", "direct") for size in sizes]
+        each = [figure(1e3 * median(warm(run)) / n) for run, n in zip(runs, 2 * counts)]
+        yield [case.name, " and ".join(map(str, counts)), *each, forwarded(runs[1])]
+
     def job(self, case: Case) -> Rows:
         rounds = [(self.run(case, "shim"), self.run(case, "direct")) for _ in range(JOB_ROUNDS)]
         shim, direct = ([run.wall_s for run in runs] for runs in zip(*rounds))
@@ -188,6 +196,11 @@ TABLES = [
         "Other callers, layouts and sizes: milliseconds in output calls for a step",
         "Case|memcpy|Shim|Direct|Shim / memcpy|Shim / direct|Forwarded",
         [(Bench.wide, case) for case in cases.WIDE],
+    ),
+    Table(
+        "Microseconds in output calls for each tiny variable, or each file that is open at once",
+        "Case|Counts|Shim, few|Shim, many|Direct, few|Direct, many|Forwarded",
+        [(Bench.growth, case) for case in cases.GROWTH],
     ),
     Table(
         "Seconds for a whole job that only writes",

@@ -23,8 +23,13 @@ enum {
     REOPENED_FILE
 };
 
+struct output {
+    struct history history;
+    char path[64];
+};
+
 static int steps = 8, compute_ms, spin = 1, fields = 16, rows = 1024, columns = 1024;
-static int append = NEW_FILE, value_bytes = sizeof(float), file_per_rank, pio;
+static int append = NEW_FILE, value_bytes = sizeof(float), file_per_rank, files = 1, pio;
 
 static const struct {
     const char *name;
@@ -39,6 +44,7 @@ static const struct {
     {"append=", &append},
     {"value_bytes=", &value_bytes},
     {"file_per_rank=", &file_per_rank},
+    {"files=", &files},
     {"pio=", &pio},
 };
 
@@ -117,34 +123,54 @@ static void compute(int duration_ms)
         continue;
 }
 
+static size_t field_values(void)
+{
+    return (size_t)(rows + 2 * HALO) * (columns + 2 * HALO);
+}
+
+/* All of a step's files are open at once. */
+static void write_step(const struct history_format *writer, struct output *outputs, int step,
+                       const char *values)
+{
+    for (int file = 0; file < files && (step == 0 || append != OPEN_FILE); file++)
+        writer->create(&outputs[file].history);
+    for (int file = 0; file < files; file++)
+        for (int field = 0; field < fields; field++)
+            writer->put(&outputs[file].history, append ? step : 0, field,
+                        values + field_values() * value_bytes * field);
+    for (int file = 0; file < files; file++)
+        (step == steps - 1 || append != OPEN_FILE ? writer->close
+                                                  : writer->sync)(&outputs[file].history);
+}
+
 static void run(const struct history_format *writer, MPI_Comm comm)
 {
     struct history history = describe(file_per_rank ? MPI_COMM_SELF : comm);
-    size_t field_values = (size_t)(rows + 2 * HALO) * (columns + 2 * HALO);
-    char *values = make_values(field_values * fields);
-    char path[64];
+    struct output *outputs = bench_allocate(files * sizeof *outputs);
+    char *values = make_values(field_values() * fields);
     int rank;
 
     MPI_Comm_rank(comm, &rank);
-    history.path = path;
+    for (int file = 0; file < files; file++) {
+        history.path = outputs[file].path;
+        outputs[file].history = history;
+    }
     for (int step = 0; step < steps; step++) {
-        snprintf(path, sizeof path, "out.%d.%d.nc", append ? 0 : step, file_per_rank ? rank : 0);
+        for (int file = 0; file < files; file++)
+            snprintf(outputs[file].path, sizeof outputs->path, "out.%d.%d.%d.nc", append ? 0 : step,
+                     file_per_rank ? rank : 0, file);
         compute(step == 0 && compute_ms > 0 ? 1000 : compute_ms);
         MPI_Barrier(comm);
         double spent_s = -MPI_Wtime();
 
-        if (step == 0 || append != OPEN_FILE)
-            writer->create(&history);
-        for (int field = 0; field < fields; field++)
-            writer->put(&history, append ? step : 0, field,
-                        values + field_values * value_bytes * field);
-        (step == steps - 1 || append != OPEN_FILE ? writer->close : writer->sync)(&history);
+        write_step(writer, outputs, step, values);
         spent_s += MPI_Wtime();
         MPI_Allreduce(MPI_IN_PLACE, &spent_s, 1, MPI_DOUBLE, MPI_MAX, comm);
         if (rank == 0)
             printf("step %.4f\n", spent_s * 1e3);
     }
     free(values);
+    free(outputs);
 }
 
 int main(int argc, char **argv)

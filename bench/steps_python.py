@@ -1,8 +1,13 @@
 """The default case of steps.c, in NetCDF-4 through netCDF4-python."""
 
+import warnings
+
 import netCDF4
 import numpy
 from mpi4py import MPI
+
+# netCDF4 uses what newer releases of NumPy frown on.
+warnings.simplefilter("ignore", DeprecationWarning)
 
 STEPS, FIELDS, SIDE = 8, 16, 1024
 

@@ -362,7 +362,7 @@ int main(int count, char **words)
     }
     /* However its test ends, this ends too, and takes the mount with it. */
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    char *options[] = {words[0], "-f", "-o", "auto_unmount", words[2], NULL};
+    char *options[] = {words[0], "-f", "-o", "auto_unmount,max_idle_threads=100", words[2], NULL};
 
     return fuse_main(5, options, &operations, NULL);
 }
