@@ -7,33 +7,34 @@
 /* The cost of a byte is taken from about this many of the latest. */
 #define SAMPLE_BYTES (256 * CFIO_MIB)
 
+#define TOLERATED_NS (CFIO_NS_PER_S / 2)
+
+/* A gap between records that is shorter than these is no computing, or no new output step. */
+#define PAUSE_NS (10 * CFIO_NS_PER_MS)
+#define REST_NS  (100 * CFIO_NS_PER_MS)
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t queued_bytes;
 static uint64_t sample_bytes;
 static int64_t sample_ns;
+static int64_t last_record_ns;
 
 /* Of the present busy spell. */
-static int first_client;
+static int first_client = -1;
 static bool is_shared;
 static int64_t rest_before_ns;
 
-static int64_t idle_since_ns;
-
-void cfio_backlog_add(int client, uint64_t bytes)
+void cfio_backlog_add(int client, uint64_t bytes, int64_t now_ns)
 {
     pthread_mutex_lock(&lock);
-    if (!queued_bytes) {
-        int64_t rest_ns = idle_since_ns ? cfio_now_ns() - idle_since_ns : 0;
-
-        /* A pause between two records of one output step does not start a new spell. */
-        if (!idle_since_ns || rest_ns > CFIO_NS_PER_S / 10) {
-            first_client = client;
-            is_shared = false;
-            rest_before_ns = rest_ns;
-        }
+    if (first_client < 0 || (!queued_bytes && now_ns - last_record_ns > REST_NS)) {
+        first_client = client;
+        is_shared = false;
+        rest_before_ns = now_ns - last_record_ns;
     }
     is_shared |= client != first_client;
     queued_bytes += bytes;
+    last_record_ns = now_ns;
     pthread_mutex_unlock(&lock);
 }
 
@@ -41,8 +42,6 @@ void cfio_backlog_done(uint64_t bytes, int64_t cpu_ns)
 {
     pthread_mutex_lock(&lock);
     queued_bytes -= bytes;
-    if (!queued_bytes)
-        idle_since_ns = cfio_now_ns();
     if (sample_bytes > SAMPLE_BYTES) {
         sample_bytes /= 2;
         sample_ns /= 2;
@@ -53,16 +52,15 @@ void cfio_backlog_done(uint64_t bytes, int64_t cpu_ns)
 }
 
 /*
- * A backlog no longer than the server's last rest will be hidden by the model's next stretch of
- * computing. One client alone cannot do better than its server, however far behind that is.
+ * A backlog no longer than the model's last stretch of computing will be hidden by its next one.
+ * A lone client that computes between its files has better uses for its core than helping.
  */
-bool cfio_backlog_is_excessive(int client)
+bool cfio_backlog_is_excessive(int client, int64_t now_ns)
 {
     pthread_mutex_lock(&lock);
     double ns_per_byte = (double)sample_ns / (double)MAX(sample_bytes, 16 * CFIO_MIB);
-    bool excessive =
-        (is_shared || client != first_client) &&
-        (double)queued_bytes * ns_per_byte > (double)MAX(rest_before_ns, CFIO_NS_PER_S);
+    bool excessive = (is_shared || client != first_client || now_ns - last_record_ns < PAUSE_NS) &&
+                     (double)queued_bytes * ns_per_byte > (double)MAX(rest_before_ns, TOLERATED_NS);
     pthread_mutex_unlock(&lock);
     return excessive;
 }

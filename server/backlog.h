@@ -7,9 +7,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-void cfio_backlog_add(int client, uint64_t bytes);
+/* `now_ns` counts from the start of the job. */
+void cfio_backlog_add(int client, uint64_t bytes, int64_t now_ns);
 
 /* `cpu_ns` leaves out waiting for storage, which a client would have to do as well. */
 void cfio_backlog_done(uint64_t bytes, int64_t cpu_ns);
 
-bool cfio_backlog_is_excessive(int client);
+bool cfio_backlog_is_excessive(int client, int64_t now_ns);

@@ -12,7 +12,7 @@
 static const char *const refusal_reasons[CFIO_REFUSAL_COUNT] = {
     [CFIO_REFUSAL_UNSEEN] = "its server cannot open the same file",
     [CFIO_REFUSAL_FULL] = "its server has too many files open",
-    [CFIO_REFUSAL_BEHIND] = "its server was behind with other ranks' files",
+    [CFIO_REFUSAL_BEHIND] = "its server was behind with other files",
     [CFIO_REFUSAL_CONFLICT] = "another rank or library has it open for writing",
     [CFIO_REFUSAL_LANDING] = "another rank or library has it open for writing",
 };

@@ -4,6 +4,7 @@
 #include "shim/netcdf/mirror.h"
 #include "shim/netcdf/recall.h"
 #include "shim/netcdf/send.h"
+#include "shim/netcdf/series.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -326,6 +327,15 @@ static void give_up(const struct attempt *attempt)
         (void)unlink(attempt->opening->path);
 }
 
+static bool is_quicker_directly(const struct attempt *attempt)
+{
+    static _Thread_local struct cfio_nc_series series;
+    struct cfio_nc_progress now = {cfio_now_ns(), cfio_stats.calls, cfio_stats.bytes_forwarded};
+
+    return cfio_nc_is_classic(attempt->dataset) &&
+           cfio_nc_series_goes_direct(&series, attempt->opening->path, now);
+}
+
 static const char *attempt_replay(struct attempt *attempt, int *status)
 {
     const struct cfio_nc_opening *opening = attempt->opening;
@@ -333,6 +343,8 @@ static const char *attempt_replay(struct attempt *attempt, int *status)
     if (opening->creates &&
         !(attempt->dataset = cfio_nc_dataset_make(opening->library, opening->mode)))
         return REFUSED;
+    if (opening->creates && is_quicker_directly(attempt))
+        return "an unbroken series of files with tiny variables is written faster directly";
     const char *why = open_file(attempt);
     if (why)
         return why;
