@@ -64,7 +64,7 @@ struct cfio_visitor *cfio_visitor_find_parked(const struct cfio_visitor *visitor
     struct cfio_visitor *other;
 
     DL_FOREACH (visitor->door->known, other)
-        if (other->stage == CFIO_CALLER_PARKED && other->request.purpose == purpose &&
+        if (other->stage == CFIO_VISITOR_PARKED && other->request.purpose == purpose &&
             other->request.link_id == visitor->request.link_id)
             break;
     return other;
@@ -94,7 +94,7 @@ static void answer_knock(struct cfio_visitor *visitor)
                                 CFIO_DEADLINE_NOW)) {
         dismiss(visitor, NULL);
     } else {
-        visitor->stage = CFIO_CALLER_REQUESTS;
+        visitor->stage = CFIO_VISITOR_REQUESTS;
         visitor->received = 0;
         move(visitor, &door->known);
     }
@@ -128,7 +128,7 @@ static void answer_request(struct cfio_visitor *visitor)
         return;
     }
     const struct cfio_backend *backend = backend_for[request->purpose];
-    visitor->stage = CFIO_CALLER_PARKED;
+    visitor->stage = CFIO_VISITOR_PARKED;
     if (backend)
         visitor->welcome.error = backend->accept(hub, visitor, &peer);
     if (peer)
@@ -143,17 +143,17 @@ static void answer_request(struct cfio_visitor *visitor)
         dismiss(visitor, NULL);
 }
 
-static void caller_ready(struct cfio_watch *watch, uint32_t events)
+static void visitor_ready(struct cfio_watch *watch, uint32_t events)
 {
     struct cfio_visitor *visitor = CFIO_CONTAINER(watch, struct cfio_visitor, watch);
-    bool knocks = visitor->stage == CFIO_CALLER_KNOCKS;
+    bool knocks = visitor->stage == CFIO_VISITOR_KNOCKS;
     char *part = knocks ? (char *)&visitor->knock : (char *)&visitor->request;
     size_t bytes = knocks ? sizeof visitor->knock : sizeof visitor->request;
 
     (void)events;
     if (visitor->fd < 0)
         return;
-    if (visitor->stage == CFIO_CALLER_PARKED) {
+    if (visitor->stage == CFIO_VISITOR_PARKED) {
         dismiss(visitor, NULL);
         return;
     }
@@ -179,7 +179,7 @@ static void greet(struct cfio_door *door, int fd, bool is_local)
         .fd = fd,
         .passed = {-1, -1},
         .door = door,
-        .watch = {caller_ready},
+        .watch = {visitor_ready},
         .deadline_ns = cfio_deadline_after(KNOCK_TIMEOUT_MS),
         .is_local = is_local,
     };
@@ -190,7 +190,7 @@ static void greet(struct cfio_door *door, int fd, bool is_local)
              cfio_hub_watch(door->hub, fd, EPOLLIN, &visitor->watch))
         dismiss(visitor, "it cannot be watched");
     else
-        caller_ready(&visitor->watch, EPOLLIN);
+        visitor_ready(&visitor->watch, EPOLLIN);
     if (door->stranger_count > STRANGERS_MAX)
         dismiss(door->strangers, "too many are silent");
 }
@@ -229,7 +229,7 @@ void cfio_door_sweep(struct cfio_door *door)
     while (door->strangers && door->strangers->deadline_ns <= cfio_now_ns()) {
         visitor = door->strangers;
         /* It may be the hub that was slow. */
-        caller_ready(&visitor->watch, EPOLLIN);
+        visitor_ready(&visitor->watch, EPOLLIN);
         if (visitor == door->strangers)
             dismiss(visitor, "it stayed silent");
     }

@@ -19,9 +19,9 @@ struct cfio_visitor {
     int64_t deadline_ns;
     bool is_local;
     enum {
-        CFIO_CALLER_KNOCKS,
-        CFIO_CALLER_REQUESTS,
-        CFIO_CALLER_PARKED
+        CFIO_VISITOR_KNOCKS,
+        CFIO_VISITOR_REQUESTS,
+        CFIO_VISITOR_PARKED
     } stage;
     size_t received;
     struct cfio_knock knock;
