@@ -125,7 +125,7 @@ random_programs() {
 @test "files with one inode number, on two parallel file systems, are not confused" {
     require_root
     mkdir a b
-    LAUNCH_PREFIX=(unshare --mount sh -c 'mount -t tmpfs a a && mount -t tmpfs b b && exec "$@"' -)
+    LAUNCH_PREFIX+=(unshare --mount sh -c 'mount -t tmpfs a a && mount -t tmpfs b b && exec "$@"' -)
     # The libraries must not take it for Lustre too.
     ROMIO_FSTYPE_FORCE=ufs: OMPI_MCA_fs=ufs TEST_PRELOAD="$SHIM $BUILD/tests/preloads/lustre.so" \
         launch_shim 2 1 "$PROGRAMS/mpiio_limits" twin_inodes
