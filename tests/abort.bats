@@ -3,11 +3,18 @@
 
 load helpers
 
+# On several, MPICH by itself hangs after an error that concerns one rank.
+launch_on_one_host() {
+    # shellcheck disable=SC2034 # launch uses these.
+    local LAUNCH_PREFIX=() LAUNCH_OPTIONS=()
+    (unset UCX_NET_DEVICES FI_TCP_IFACE FI_SOCKETS_IFACE && launch "$@")
+}
+
 # assert_lands PROGRAM WAY [STATUS]: by default, the status is that of a run without the shim.
 assert_lands() {
     local expected=${3-}
     if [[ -z $expected ]]; then
-        run launch 2 "$PROGRAMS/$1" "$2"
+        run launch_on_one_host 2 "$PROGRAMS/$1" "$2"
         expected=$status
     fi
     rm -f history.nc

@@ -43,9 +43,10 @@ fortran_dies() {
     ncdump "$STORE/last.nc" | grep -q '29999, 30000 ;'
 }
 
-# Also without the shim, Hydra may report the SIGKILL that it sent to the other ranks.
+# Also without the shim, Hydra may report the SIGKILL that it sent to the other ranks, or the
+# failure of its proxies on other hosts.
 exited_with() {
-    [[ $MPI_KIND == mpich ]] && echo "$1|9|$(($1 | 9))" || echo "$1"
+    [[ $MPI_KIND == mpich ]] && echo "$1|9|$(($1 | 9))${TEST_HOSTS:+|255}" || echo "$1"
 }
 
 killed_by() {

@@ -28,3 +28,6 @@ cut_fabric() {
 }
 
 use_hosts "${TEST_HOSTS:-3}"
+
+# Two ranks on each host. Also without the shim, Hydra overlooks the exit of a host's only rank.
+: "${TEST_CLIENTS:=4}" "${TEST_SERVERS:=2}"
