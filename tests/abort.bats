@@ -13,10 +13,12 @@ launch_on_one_host() {
 # assert_lands PROGRAM WAY [STATUS]: by default, the status is that of a run without the shim.
 assert_lands() {
     local expected=${3-}
-    if [[ -z $expected ]]; then
+    # Hydra at times reports the SIGKILL that it sent to the other rank.
+    for _ in {1..20}; do
+        [[ ${expected:-9} == 9 ]] || break
         run launch_on_one_host 2 "$PROGRAMS/$1" "$2"
         expected=$status
-    fi
+    done
     rm -f history.nc
     run launch_shim 2 1 "$PROGRAMS/$1" "$2"
     refute_output_has survived

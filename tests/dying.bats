@@ -44,9 +44,9 @@ fortran_dies() {
 }
 
 # Also without the shim, Hydra may report the SIGKILL that it sent to the other ranks, or the
-# failure of its proxies on other hosts.
+# failure of its proxies on other hosts. Where it leaves those hosts running, the shim stops them.
 exited_with() {
-    [[ $MPI_KIND == mpich ]] && echo "$1|9|$(($1 | 9))${TEST_HOSTS:+|255}" || echo "$1"
+    [[ $MPI_KIND == mpich ]] && echo "$1|9|$(($1 | 9))${TEST_HOSTS:+|255|$(($1 | 1))}" || echo "$1"
 }
 
 killed_by() {
