@@ -66,10 +66,11 @@ stops_job() {
 }
 
 @test "the other files land before the job stops" {
-    run scenario "$HOLD" format=classic output=good.nc fs=fail-close format=mpiio output=bad.nc \
+    # A server opens an MPI-IO file at once, and so before the order.
+    run scenario "$HOLD" format=mpiio output=good.nc fs=fail-close format=classic output=bad.nc \
         "$RELEASE" 0:touch=done
     ((status != 0 && status != 3))
-    assert_whole classic good.nc
+    assert_whole mpiio good.nc
 }
 
 @test "while the file is open, a later call returns the error and the job goes on" {

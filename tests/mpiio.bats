@@ -101,6 +101,13 @@ random_programs() {
     assert_forwarded 15000000
 }
 
+@test "two owners merge the tiles of a 2-D decomposition into large writes" {
+    launch_shim 4 2 "$PROGRAMS/mpiio_limits" tiles
+    assert_forwarded 24000000
+    assert_report 'all(.by_server[]; .bytes_written > 0)'
+    assert_report '.counters | .bytes_written_big >= 0.9 * .bytes_written'
+}
+
 @test "more than 1,000 shared files open at once" {
     launch_shim 2 1 "$PROGRAMS/mpiio_limits" many_files
     assert_forwarded 8800

@@ -233,6 +233,30 @@ static void device_memory(void)
         expect_contents("device.dat", BYTES + row * (ROW - 1), noise + row * ROW, ROW - 1);
 }
 
+/* Four ranks write the quarters of some fields. Each value is its place in the file. */
+static void tiles(void)
+{
+    enum {
+        SIDE = 500,
+        FIELDS = 6,
+        VALUES = FIELDS * 4 * SIDE * SIDE
+    };
+    MPI_File file = open_file(WORLD, "tiles.dat", CREATE);
+    int *all = allocate(VALUES * sizeof *all), corner[] = {rank / 2 * SIDE, rank % 2 * SIDE};
+    MPI_Datatype tile;
+
+    for (int i = 0; i < VALUES; i++)
+        all[i] = i;
+    MPI_Type_create_subarray(2, (int[]){2 * SIDE, 2 * SIDE}, (int[]){SIDE, SIDE}, corner,
+                             MPI_ORDER_C, MPI_INT, &tile);
+    MPI_Type_commit(&tile);
+    OK(MPI_File_set_view(file, 0, MPI_INT, tile, "native", MPI_INFO_NULL));
+    for (int field = 0; field < FIELDS; field++)
+        OK(MPI_File_write_all(file, all + field * VALUES / FIELDS, 1, tile, IGNORE));
+    OK(MPI_File_close(&file));
+    expect_contents("tiles.dat", 0, all, VALUES * sizeof *all);
+}
+
 /* a/ and b/ are new file systems, which number their files alike. */
 static void twin_inodes(void)
 {
@@ -250,10 +274,15 @@ static void twin_inodes(void)
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        {"far_offsets", far_offsets},     {"huge_write", huge_write},
-        {"many_pieces", many_pieces},     {"many_files", many_files},
-        {"atomic_mode", atomic_mode},     {"threads", threads},
-        {"device_memory", device_memory}, {"twin_inodes", twin_inodes},
+        {"far_offsets", far_offsets},
+        {"huge_write", huge_write},
+        {"many_pieces", many_pieces},
+        {"many_files", many_files},
+        {"atomic_mode", atomic_mode},
+        {"threads", threads},
+        {"device_memory", device_memory},
+        {"twin_inodes", twin_inodes},
+        {"tiles", tiles},
     };
     bool has_threads = argc > 1 && strcmp(argv[1], "threads") == 0;
 
