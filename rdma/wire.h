@@ -23,7 +23,7 @@ enum cfio_op {
     CFIO_OP_OPEN,    /* plan; tail: path -> flags: refusal; value: size */
     CFIO_OP_DISCARD, /* stream, which another owner refused */
     CFIO_OP_WRITE,   /* stream, piece */
-    CFIO_OP_RECORD,  /* stream, piece.ref; flags: asked; value: room -> ANSWERs, failure */
+    CFIO_OP_RECORD,  /* stream, piece.ref; id: foreseen ns; flags: asked; value: room -> ANSWERs */
     CFIO_OP_FENCE,   /* stream; id: a horizon that must land before the file changes further */
     CFIO_OP_GROW,    /* stream; value: size */
     CFIO_OP_SHRINK,  /* stream; value: size. Only the lead owner makes the call. */

@@ -14,7 +14,7 @@
 #define REST_NS  (100 * CFIO_NS_PER_MS)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static uint64_t queued_bytes;
+static struct cfio_work queued;
 static uint64_t sample_bytes;
 static int64_t sample_ns;
 static int64_t last_record_ns;
@@ -24,29 +24,31 @@ static int first_client = -1;
 static bool is_shared;
 static int64_t rest_before_ns;
 
-void cfio_backlog_add(int client, uint64_t bytes, int64_t now_ns)
+void cfio_backlog_add(int client, struct cfio_work work, int64_t now_ns)
 {
     pthread_mutex_lock(&lock);
-    if (first_client < 0 || (!queued_bytes && now_ns - last_record_ns > REST_NS)) {
+    if (first_client < 0 || (!queued.bytes && now_ns - last_record_ns > REST_NS)) {
         first_client = client;
         is_shared = false;
         rest_before_ns = now_ns - last_record_ns;
     }
     is_shared |= client != first_client;
-    queued_bytes += bytes;
+    queued.bytes += work.bytes;
+    queued.foreseen_ns += work.foreseen_ns;
     last_record_ns = now_ns;
     pthread_mutex_unlock(&lock);
 }
 
-void cfio_backlog_done(uint64_t bytes, int64_t cpu_ns)
+void cfio_backlog_done(struct cfio_work work, int64_t cpu_ns)
 {
     pthread_mutex_lock(&lock);
-    queued_bytes -= bytes;
+    queued.bytes -= work.bytes;
+    queued.foreseen_ns -= work.foreseen_ns;
     if (sample_bytes > SAMPLE_BYTES) {
         sample_bytes /= 2;
         sample_ns /= 2;
     }
-    sample_bytes += bytes;
+    sample_bytes += work.bytes;
     sample_ns += cpu_ns;
     pthread_mutex_unlock(&lock);
 }
@@ -59,8 +61,9 @@ bool cfio_backlog_is_excessive(int client, int64_t now_ns)
 {
     pthread_mutex_lock(&lock);
     double ns_per_byte = (double)sample_ns / (double)MAX(sample_bytes, 16 * CFIO_MIB);
+    double queued_ns = MAX((double)queued.bytes * ns_per_byte, (double)queued.foreseen_ns);
     bool excessive = (is_shared || client != first_client || now_ns - last_record_ns < PAUSE_NS) &&
-                     (double)queued_bytes * ns_per_byte > (double)MAX(rest_before_ns, TOLERATED_NS);
+                     queued_ns > (double)MAX(rest_before_ns, TOLERATED_NS);
     pthread_mutex_unlock(&lock);
     return excessive;
 }

@@ -234,7 +234,8 @@ static void handle_for_stream(struct cfio_owned *stream, struct cfio_caller *cal
             cfio_fatal("rank %d sent a message that does not fit %s; stopping the job",
                        caller->index, stream->path);
         if (message->op == CFIO_OP_RECORD)
-            cfio_backlog_add(caller->index, message->piece.ref.bytes, job_ns());
+            cfio_backlog_add(caller->index,
+                             (struct cfio_work){message->piece.ref.bytes, message->id}, job_ns());
         stream->changed = true;
         if (is_held(stream))
             stream->file->has_other_writers = true;

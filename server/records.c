@@ -60,7 +60,8 @@ static const struct cfio_task *apply_group(struct cfio_hub *hub, const struct cf
     struct cfio_fetch fetches[GROUP_MAX_RECORDS];
     struct cfio_releases releases = {0};
     int64_t begin_ns = thread_cpu_ns();
-    size_t count = 0, used = 0, bytes = 0;
+    struct cfio_work work = {0};
+    size_t count = 0, used = 0;
 
     for (const struct cfio_task *next = task; next && count < GROUP_MAX_RECORDS;
          next = next->next) {
@@ -70,7 +71,8 @@ static const struct cfio_task *apply_group(struct cfio_hub *hub, const struct cf
             break;
         fetches[count++] = (struct cfio_fetch){next->caller->peer, ref, spare + used, NULL};
         used += roundup(ref.bytes, CFIO_PIECE_ALIGN);
-        bytes += ref.bytes;
+        work.bytes += ref.bytes;
+        work.foreseen_ns += next->message.id;
     }
     int failure = cancelled ? ECANCELED : -cfio_hub_fetch(hub, fetches, count);
     for (size_t i = 0; i < count; i++, task = task->next) {
@@ -78,8 +80,8 @@ static const struct cfio_task *apply_group(struct cfio_hub *hub, const struct cf
         cfio_releases_add(&releases, task->caller, &fetches[i].ref);
     }
     cfio_releases_send(&releases);
-    cfio_stats_count(CFIO_COUNTER_BYTES_RECEIVED, bytes);
-    cfio_backlog_done(bytes, thread_cpu_ns() - begin_ns);
+    cfio_stats_count(CFIO_COUNTER_BYTES_RECEIVED, work.bytes);
+    cfio_backlog_done(work, thread_cpu_ns() - begin_ns);
     return task;
 }
 

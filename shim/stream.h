@@ -100,6 +100,9 @@ void *cfio_stream_reserve(struct cfio_stream *stream, size_t min_bytes, size_t *
 /* Sends the first `bytes` of the room as a record; zero gives the room back. */
 void cfio_stream_publish(struct cfio_stream *stream, size_t bytes);
 
+/* Tells the owner, with the next record, of work that it could not guess from the sizes. */
+void cfio_stream_foresee(struct cfio_stream *stream, uint64_t cpu_ns);
+
 /* Ends a call that published records: they have their place in the order on return. */
 int cfio_stream_settle(struct cfio_stream *stream);
 

@@ -12,9 +12,20 @@ void *cfio_stream_reserve(struct cfio_stream *stream, size_t min_bytes, size_t *
 
 void cfio_stream_publish(struct cfio_stream *stream, size_t bytes)
 {
-    if (bytes)
-        cfio_outbox_publish(cfio_stream_owner(stream, 0),
-                            &CFIO_MESSAGE(CFIO_OP_RECORD, .stream = stream->plan.stream), bytes);
+    if (bytes) {
+        cfio_outbox_publish(
+            cfio_stream_owner(stream, 0),
+            &CFIO_MESSAGE(CFIO_OP_RECORD, .stream = stream->plan.stream, .id = stream->foreseen_ns),
+            bytes);
+        stream->foreseen_ns = 0;
+    }
+    cfio_outbox_unlock();
+}
+
+void cfio_stream_foresee(struct cfio_stream *stream, uint64_t cpu_ns)
+{
+    cfio_outbox_lock();
+    stream->foreseen_ns += cpu_ns;
     cfio_outbox_unlock();
 }
 

@@ -8,7 +8,8 @@ struct cfio_stream {
     struct cfio_plan plan;
     struct cfio_file_stats *stats;
     int failure;
-    bool fenced; /* this rank's changes can no longer overtake an earlier commit */
+    uint64_t foreseen_ns; /* goes with the next record */
+    bool fenced;          /* this rank's changes can no longer overtake an earlier commit */
 };
 
 /* Unique in the job, for a stream or a commit. */

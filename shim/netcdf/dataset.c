@@ -160,11 +160,24 @@ void cfio_nc_dataset_discard(struct cfio_nc_dataset *dataset)
     (void)library->abort(ncid);
 }
 
+/* HDF5 takes at least this long to make a variable, however small. */
+#define NETCDF4_VARIABLE_NS 200000
+
+static void foresee_variables(const struct cfio_nc_dataset *dataset)
+{
+    int variables;
+
+    if (!cfio_nc_is_classic(dataset) && !dataset->was_opened &&
+        !dataset->shadow.table->inq(dataset->shadow.ncid, NULL, &variables, NULL, NULL))
+        cfio_stream_foresee(dataset->stream, (uint64_t)variables * NETCDF4_VARIABLE_NS);
+}
+
 static int end_stream(struct cfio_nc_dataset *dataset, enum cfio_nc_op how)
 {
     struct cfio_nc_call call = {.op = how};
     int status = cfio_nc_dataset_failure(dataset);
 
+    foresee_variables(dataset);
     /* After a failure the server closes the dataset when the stream ends. */
     if (!status && how == CFIO_NC_CLOSE && cfio_nc_shadow_can_close(dataset))
         status = cfio_nc_post(dataset, &call);

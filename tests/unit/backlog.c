@@ -17,12 +17,12 @@ static int64_t now_ns;
 static void stage(int64_t computing_ns, int client, int files)
 {
     now_ns += computing_ns;
-    cfio_backlog_add(client, (uint64_t)files * FILE_BYTES, now_ns);
+    cfio_backlog_add(client, (struct cfio_work){(uint64_t)files * FILE_BYTES, 0}, now_ns);
 }
 
 static void land(int files)
 {
-    cfio_backlog_done((uint64_t)files * FILE_BYTES, files * FILE_NS);
+    cfio_backlog_done((struct cfio_work){(uint64_t)files * FILE_BYTES, 0}, files * FILE_NS);
 }
 
 static void a_backlog_may_be_as_long_as_the_computing(void **state)
@@ -47,11 +47,24 @@ static void a_lone_client_helps_only_if_it_does_not_compute(void **state)
     land(1);
 }
 
+static void definitions_count_although_they_are_small(void **state)
+{
+    struct cfio_work definitions = {CFIO_KIB, 600 * MS};
+
+    (void)state;
+    now_ns += 200 * MS;
+    cfio_backlog_add(0, definitions, now_ns);
+    assert_true(cfio_backlog_is_excessive(0, now_ns));
+    cfio_backlog_done(definitions, 0);
+    assert_false(cfio_backlog_is_excessive(0, now_ns));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_backlog_may_be_as_long_as_the_computing),
         cmocka_unit_test(a_lone_client_helps_only_if_it_does_not_compute),
+        cmocka_unit_test(definitions_count_although_they_are_small),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
