@@ -77,7 +77,10 @@ class Bench(Launcher):
         cells += [
             figure(ms[name] / ms["shim"]) if name in ms else "" for name in ("direct", "ParallelIO")
         ]
-        yield [case.name, *cells, verdict(run.values["step"][0] / ms["shim"], 2), forwarded(run)]
+        once = replace(case, options={**case.options, "steps": 1})
+        runs = [run, *(self.run(once, "shim") for _ in range(JOB_ROUNDS - 1))]
+        first_ms = median(each.values["step"][0] for each in runs)
+        yield [case.name, *cells, verdict(first_ms / ms["shim"], 2), forwarded(run)]
 
     def wide(self, case: Case) -> Rows:
         times, run = self._compare(case, False)
