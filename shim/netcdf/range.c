@@ -91,7 +91,8 @@ static struct cfio_nc_range between_integers(nc_type from, nc_type to)
                  : bytes == 4 ? holds_32
                               : holds_64,
         .low = has_negatives ? 0 - (UINT64_C(1) << bits) : 0,
-        .high = (UINT64_C(2) << (bits + has_negatives - 1)) - 1,
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): 7 to 63 bits
+        .high = (UINT64_C(1) << (bits + has_negatives)) - 1,
     };
 }
 
