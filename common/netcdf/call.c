@@ -4,6 +4,9 @@ const struct cfio_nc_signature cfio_nc_signatures[CFIO_NC_OPS] = {
 #include "common/netcdf/signatures.inc"
 };
 
+/* Not null, yet touching it faults as surely. */
+#define NO_MEMORY ((void *)64)
+
 static int transfer(const NC_Dispatch *table, int ncid, const struct cfio_nc_call *call)
 {
     int varid = (int)call->args[CFIO_NC_PUT_VARID].number;
@@ -13,6 +16,9 @@ static int transfer(const NC_Dispatch *table, int ncid, const struct cfio_nc_cal
     const ptrdiff_t *stride = call->args[CFIO_NC_PUT_STRIDE].data;
     void *values = call->args[CFIO_NC_PUT_VALUES].data;
 
+    /* A wrong call comes without its values. Release 4.10.1 would refuse a null pointer first. */
+    if (!values && call->args[CFIO_NC_PUT_HAS_MEMORY].number)
+        values = NO_MEMORY;
     if (call->op == CFIO_NC_PUT)
         return stride ? table->put_vars(ncid, varid, start, count, stride, values, type)
                       : table->put_vara(ncid, varid, start, count, values, type);

@@ -45,6 +45,7 @@ static struct cfio_nc_call make_call(const struct cfio_nc_access *access, const 
     args[CFIO_NC_PUT_START] = array_arg(start, NC_UINT64, rank, bytes);
     args[CFIO_NC_PUT_COUNT] = array_arg(count, NC_UINT64, rank, bytes);
     args[CFIO_NC_PUT_STRIDE] = array_arg(access->slab.stride, NC_INT64, rank, bytes);
+    args[CFIO_NC_PUT_HAS_MEMORY] = (struct cfio_nc_arg){.number = access->values != NULL};
     args[CFIO_NC_PUT_VALUES] = (struct cfio_nc_arg){0};
     return (struct cfio_nc_call){access->op, access->group, NC_NOERR, args};
 }

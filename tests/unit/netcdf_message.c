@@ -59,8 +59,8 @@ static struct cfio_nc_buffer make_example(void)
     APPEND(&stream, CFIO_NC_DEF_VAR, P("field"), N(NC_INT), N(2), P(ids), P(&id));
     append_attribute(&stream);
     APPEND(&stream, CFIO_NC_DEF_VAR_FILL, N(1), N(0), P(records));
-    APPEND(&stream, CFIO_NC_PUT, N(0), N(NC_SHORT), P(start), P(count), P(NULL), P(values));
-    APPEND(&stream, CFIO_NC_GET, N(0), N(NC_SHORT), P(start), P(count), P(NULL), P(values));
+    APPEND(&stream, CFIO_NC_PUT, N(0), N(NC_SHORT), P(start), P(count), P(NULL), N(1), P(values));
+    APPEND(&stream, CFIO_NC_GET, N(0), N(NC_SHORT), P(start), P(count), P(NULL), N(1), P(values));
     APPEND(&stream, CFIO_NC_GET_ATT, N(0), P("ab"), P(records), N(NC_NAT));
     APPEND(&stream, CFIO_NC_INQ_GRPS, P(&id), P(ids));
     append(&stream, CFIO_NC_CLOSE, NULL);
@@ -113,7 +113,7 @@ static void refuses_a_put_with_too_few_values(void **state)
     int values[6] = {0};
 
     (void)state;
-    APPEND(&stream, CFIO_NC_PUT, N(0), N(NC_INT), P(start), P(count), P(NULL), P(values));
+    APPEND(&stream, CFIO_NC_PUT, N(0), N(NC_INT), P(start), P(count), P(NULL), N(1), P(values));
     ++*(size_t *)memmem(stream.data, stream.bytes, count, sizeof count);
     assert_int_equal(mock_serve(stream.data, stream.bytes, stream.bytes, &calls), NC_EINTERNAL);
     cfio_nc_buffer_free(&stream);
