@@ -67,7 +67,8 @@ static void end_world(void)
 {
     MPI_Comm clients = cfio_world.inner;
 
-    CFIO_MPI(PMPI_Comm_free, &clients);
+    if (CFIO_FINALIZE_CLEARS_WORLD)
+        CFIO_MPI(PMPI_Comm_free, &clients);
     cfio_world = (struct cfio_world){0};
 }
 

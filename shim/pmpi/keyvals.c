@@ -145,7 +145,8 @@ int cfio_keyval_finalize(void)
     int result = MPI_SUCCESS, key;
 
     is_finalizing = true;
-    for (enum holder holder = SELF; holder < HOLDERS; holder++) {
+    for (enum holder holder = SELF; holder < (CFIO_FINALIZE_CLEARS_WORLD ? HOLDERS : WORLD);
+         holder++) {
         while (take_newest(holder, &key)) {
             int error = CFIO_REAL(PMPI_Comm_delete_attr)(comms[holder], key);
 

@@ -32,3 +32,10 @@ int cfio_keyval_delete_result(int error);
  * the world and the servers are still there.
  */
 int cfio_keyval_finalize(void);
+
+/* Open MPI 5 leaves the world's attributes alone. */
+#if defined OMPI_MAJOR_VERSION && OMPI_MAJOR_VERSION >= 5
+#define CFIO_FINALIZE_CLEARS_WORLD 0
+#else
+#define CFIO_FINALIZE_CLEARS_WORLD 1
+#endif
