@@ -9,10 +9,11 @@ load hosts/hook
 
 SMALL=(--size 101 --records 2 --steps 1)
 
-setup_file() {
+setup() {
     require_root
     require_command ip tc nsenter
     ! has_rdma_port || skip "this host's RDMA device would carry the links"
+    mount_testfs
 }
 
 @test "hosts: one job mixes shared memory with TCP, and a shared file has two owners" {

@@ -34,7 +34,7 @@ eventually() {
     done
 }
 
-setup() {
+mount_testfs() {
     require fuse3 pnetcdf netcdf_par openmp
     [[ -w /dev/fuse ]] || skip "this user may not mount FUSE file systems"
     STORE=$BATS_TEST_TMPDIR/store MOUNT=$BATS_TEST_TMPDIR/mount
@@ -45,6 +45,10 @@ setup() {
     TESTFS_PID=$!
     eventually test -d "$MOUNT/.testfs"
     cd "$MOUNT" || return
+}
+
+setup() {
+    mount_testfs
 }
 
 teardown() {

@@ -8,12 +8,9 @@ CONTRACT=$BUILD/tests/links/contract-plain
 SMALL=(--size 101 --records 4 --steps 1)
 FIELD_BYTES=$((101 * 101 * 4 * 2 * 4))
 
-setup_file() {
+setup() {
     has_rdma_port || [[ $(uname -m) == x86_64 ]] || skip "no RDMA device, and the guest needs x86-64"
     has_rdma_port || ((EUID == 0)) || require_command qemu-system-x86_64 busybox cpio
-}
-
-setup() {
     enter_scratch
     REPORT=$PWD/report.json
 }
