@@ -25,12 +25,15 @@ needs = $(needs.$1) $(if $(filter %.c,$1),,fortran)
 needed = $(foreach library,$(call needs,$1),$($(library)_$2))
 buildable = $(foreach source,$1,$(if $(filter-out $(HAVE),$(call needs,$(source))),,$(BUILD)/$(basename $(source))))
 COMMA := ,
-with_rpath = $1 $(patsubst -L%,-Wl$(COMMA)-rpath$(COMMA)%,$(filter-out -L/usr/lib%,$(filter -L%,$1)))
+rpath = $(patsubst -L%,-Wl$(COMMA)-rpath$(COMMA)%,$(filter-out -L/usr/lib%,$(filter -L%,$1)))
+with_rpath = $1 $(call rpath,$1)
+# conda-forge's wrappers for MPICH 5 add none.
+MPI_RPATH := $(call rpath,$(MPI_SHOW))
 
 PROGRAM_CFLAGS = -std=c11 -D_GNU_SOURCE $(FEATURES) -I. -pthread -Wall -Wextra $(CFLAGS)
 FFLAGS ?= -O1 -g
 PROGRAM_INPUTS = $(filter %.c %.f90 %.f,$^)
-PROGRAM_LIBS = $(call with_rpath,$(call needed,$<,LIBS)) $(EXTRA_LIBS)
+PROGRAM_LIBS = $(call with_rpath,$(call needed,$<,LIBS)) $(MPI_RPATH) $(EXTRA_LIBS)
 PROGRAMS := $(call buildable,$(PROGRAM_SOURCES))
 programs_from = $(call buildable,$(filter %$1,$(PROGRAM_SOURCES)))
 

@@ -6,7 +6,7 @@ TEST_TARGETS += $(PRELOADS)/profiler.so $(PRELOADS)/tracer.so $(OTHER_MPIS) $(PR
 
 $(PRELOADS)/profiler.so $(PRELOADS)/tracer.so: $(PRELOADS)/%.so: tests/preloads/%.c $(BUILD)/config.sh
 	@mkdir -p $(@D)
-	$(MPICC) $(PROGRAM_CFLAGS) -shared -fPIC -o $@ $< -ldl
+	$(MPICC) $(PROGRAM_CFLAGS) -shared -fPIC -o $@ $< $(MPI_RPATH) -ldl
 
 $(OTHER_MPIS): $(PRELOADS)/other_mpi_%.so: tests/preloads/other_mpi.c
 	@mkdir -p $(@D)
