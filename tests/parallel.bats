@@ -3,6 +3,9 @@
 
 load helpers
 
+# ROMIO's data sieving at times undoes another rank's write, which would spoil the direct run.
+export PNETCDF_HINTS=romio_ds_write=disable
+
 # same_as_direct SERVERS COMMAND...
 same_as_direct() {
     CFIO_BUFFER_SIZE=1M launch_both 3 "$@"

@@ -7,6 +7,8 @@ load testfs
 sanitized_scenario() {
     # UCX's memory hooks and its probe of process_vm_readv both crash the sanitizer.
     export UCX_MEM_EVENTS=no UCX_TLS=self,posix,sysv,tcp UCX_NET_DEVICES=lo
+    # Open MPI's TCP layer takes its own locks in both orders.
+    export OMPI_MCA_btl=self,vader
     export TSAN_OPTIONS="log_path=$BATS_TEST_TMPDIR/race"
     # Only a sanitized program can load this library, and only without address randomization.
     CFIO_SERVERS=2 CFIO_REPORT=$REPORT launch 4 setarch -R env "LD_PRELOAD=$BUILD/tsan/libcfioshim.so" \
