@@ -65,6 +65,10 @@ WIDE = [
     Case("classic-4k", "classic", TINY),
     Case("netcdf4-4k", "netcdf4-plain", TINY),
     Case("pnetcdf-4k", "pnetcdf", TINY),
+    *(
+        Case(f"{writer}-4k-few", writer, {**TINY, "fields": 16})
+        for writer in ("mpiio", "classic", "pnetcdf")
+    ),
     Case("mpiio-1g", "mpiio", HUGE),
     Case("classic-1g", "classic", HUGE),
     Case("mpiio-tcp", "mpiio", ODD, settings={"CFIO_TRANSPORT": "tcp"}),
