@@ -30,6 +30,11 @@ void cfio_stats_start(void)
     cfio_stats.origin_cpu_ns = cfio_stats_cpu_ns();
 }
 
+int64_t cfio_stats_elapsed_ns(void)
+{
+    return cfio_now_ns() - cfio_stats.origin_ns;
+}
+
 void cfio_stats_fold_digits(char *path)
 {
     char *to = path;
@@ -207,5 +212,5 @@ void cfio_stats_staging(uint64_t used_bytes, uint64_t resident_bytes, uint64_t c
     STORE(cfio_stats.cap_bytes, cap_bytes);
     cfio_atomic_raise(&cfio_stats.peak_used_bytes, used_bytes);
     cfio_atomic_raise(&cfio_stats.peak_resident_bytes, resident_bytes);
-    cfio_timeline_raise(&cfio_stats.used_bytes, cfio_now_ns() - cfio_stats.origin_ns, used_bytes);
+    cfio_timeline_raise(&cfio_stats.used_bytes, cfio_stats_elapsed_ns(), used_bytes);
 }

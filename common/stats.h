@@ -37,6 +37,9 @@ struct cfio_file_stats;
 /* Sets the origin of the timeline. Called once, before any span. */
 void cfio_stats_start(void);
 
+/* The time since then. */
+int64_t cfio_stats_elapsed_ns(void);
+
 /* Finds or adds a path. After several hundred, paths that differ only in digits share figures. */
 struct cfio_file_stats *cfio_stats_file(const char *path);
 

@@ -1,7 +1,6 @@
 #include "server/owner.h"
 
 #include "common/job.h"
-#include "common/stats_data.h"
 #include "server/backlog.h"
 #include "server/courier.h"
 #include "server/lead.h"
@@ -26,11 +25,6 @@ static struct held {
 static bool frozen; /* the job is ending */
 
 static _Atomic uint64_t stream_count;
-
-static int64_t job_ns(void)
-{
-    return cfio_now_ns() - cfio_stats.origin_ns;
-}
 
 static bool is_held(const struct cfio_owned *stream)
 {
@@ -85,7 +79,7 @@ static enum cfio_refusal open_stream(const struct cfio_caller *caller,
         return CFIO_REFUSAL_FULL;
     /* A file that has a stream already must stay with it, for HDF5's lock among other things. */
     if (plan->kind == CFIO_STREAM_REPLAY && !plan->had_contents &&
-        cfio_backlog_is_excessive(caller->index, job_ns()))
+        cfio_backlog_is_excessive(caller->index, cfio_stats_elapsed_ns()))
         return CFIO_REFUSAL_BEHIND;
     char *path = realpath(cfio_wire_tail(message), NULL);
     /* Here the path may name anything, such as a device that would block. */
@@ -235,7 +229,8 @@ static void handle_for_stream(struct cfio_owned *stream, struct cfio_caller *cal
                        caller->index, stream->path);
         if (message->op == CFIO_OP_RECORD)
             cfio_backlog_add(caller->index,
-                             (struct cfio_work){message->piece.ref.bytes, message->id}, job_ns());
+                             (struct cfio_work){message->piece.ref.bytes, message->id},
+                             cfio_stats_elapsed_ns());
         stream->changed = true;
         if (is_held(stream))
             stream->file->has_other_writers = true;

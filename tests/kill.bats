@@ -62,8 +62,8 @@ kill_while_held() {
     eventually has_said closed
     for file in "$PIDS"/*; do
         # An abstract socket shows as "@NAME", without a slash.
-        run grep -E ' (/[^ ]*)?/[^ /]*cfio[^ /]*( .deleted.)?$' "/proc/$(<"$file")/maps" "/proc/$(<"$file")/net/unix"
-        assert_equal "$(grep -v -e ' (deleted)$' -e "/libcfioshim.so$" <<<"$output")" ""
+        run grep -E ' (/[^ ]*)?/[^ /]*cfio[^ /]*$' "/proc/$(<"$file")/maps" "/proc/$(<"$file")/net/unix"
+        assert_equal "$(grep -v '/libcfioshim.so$' <<<"$output")" ""
     done
     touch "$STORE/go"
     finish

@@ -92,12 +92,12 @@ static void copy_run(char *to, struct cfio_run run, const struct cfio_source *so
 
 static void gather(struct cfio_source *source, char *to, size_t bytes)
 {
-    int64_t ratio = source->narrows ? 2 : 1;
+    int shift = source->narrows; /* such values are twice as long in memory */
 
     while (bytes > 0) {
         struct cfio_run run =
-            cfio_cursor_take(&source->memory, (int64_t)MIN(bytes, CFIO_GIB) * ratio, INT64_MAX);
-        size_t made = (size_t)(run.length * run.count / ratio);
+            cfio_cursor_take(&source->memory, (int64_t)MIN(bytes, CFIO_GIB) << shift, INT64_MAX);
+        size_t made = (size_t)(run.length * run.count) >> shift;
 
         copy_run(to, run, source);
         to += made;

@@ -22,7 +22,7 @@ void cfio_report_start(void)
 static bool gather(struct cfio_report *report, MPI_Comm world)
 {
     static struct cfio_report received;
-    int64_t elapsed_ns = cfio_now_ns() - cfio_stats.origin_ns;
+    int64_t elapsed_ns = cfio_stats_elapsed_ns();
     int rank, size;
 
     if (CFIO_REAL(PMPI_Comm_rank)(world, &rank) || CFIO_REAL(PMPI_Comm_size)(world, &size))
