@@ -50,9 +50,10 @@ __attribute__((noinline)) static bool is_exempt(struct cfio_place place)
 
 static void await_commits(struct cfio_scope *scope, struct cfio_place place)
 {
+    if (is_exempt(place))
+        return;
     cfio_scope_may_wait(scope);
-    if (!is_exempt(place))
-        cfio_ledger_await_commits();
+    cfio_ledger_await_commits();
 }
 
 /* Also for an excluded path, which may be a link to a file that is forwarded. */
