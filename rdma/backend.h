@@ -30,6 +30,8 @@ struct cfio_backend {
     int (*read)(struct cfio_link *link, int64_t deadline_ns, int wake_fd);
     /* Optional: without it, a frame goes to the hub and back. */
     int (*settle)(struct cfio_link *link);
+    /* Optional, and for any thread. */
+    void (*herald)(struct cfio_link *link);
     void (*close)(struct cfio_link *link);
 
     /*
@@ -61,7 +63,9 @@ struct cfio_link {
     int hub_rank;
     struct cfio_fifo inbox; /* frames from the hub; the last may be incomplete */
     bool unsettled;
-    int error; /* once set, nothing more is sent or read */
+    int misses;      /* how often in a row polling for a reply was in vain */
+    int sleeps_left; /* until it is tried again */
+    int error;       /* once set, nothing more is sent or read */
 };
 
 /* Prints why a link broke while its hub may still be running. Returns -ECONNRESET. */

@@ -115,9 +115,12 @@ static int by_ticket(const void *left, const void *right)
 static void await_events(struct cfio_hub *hub, int64_t deadline_ns)
 {
     struct epoll_event events[EVENTS_AT_ONCE];
-    bool napping = cfio_now_ns() < hub->nap_until_ns;
+    int64_t now_ns = cfio_now_ns();
+    bool napping = now_ns < hub->nap_until_ns;
     int timeout_ms = cfio_deadline_timeout_ms(MIN(deadline_ns, cfio_door_deadline(hub->door)));
 
+    if (cfio_shm_hub_is_expectant(hub->shm, now_ns))
+        timeout_ms = 0;
     if (timeout_ms && napping)
         timeout_ms = NAP_MS;
     if (timeout_ms && !cfio_shm_hub_rest(hub->shm, napping ? CFIO_HUB_NAPS : CFIO_HUB_SLEEPS))

@@ -7,6 +7,10 @@
 
 #define CLOSE_TIMEOUT_MS 5000
 
+/* Going to sleep and being woken takes longer than most replies do. */
+#define POLL_NS    150000
+#define MAX_MISSES 5
+
 int cfio_link_lost(struct cfio_link *link, const char *why)
 {
     /* A link has its back end once it is connected; until then, cfio_link_connect reports. */
@@ -53,6 +57,33 @@ static int await_frame(struct cfio_link *link, size_t offset, struct cfio_frame 
     }
 }
 
+void cfio_link_herald(struct cfio_link *link)
+{
+    if (link->backend->herald)
+        link->backend->herald(link);
+}
+
+/* Polling is in vain while the server needs this very processor, so each miss doubles a pause. */
+static int await_reply(struct cfio_link *link, size_t offset, struct cfio_frame *frame,
+                       int64_t deadline_ns)
+{
+    int error = -EAGAIN;
+
+    if (link->sleeps_left) {
+        link->sleeps_left--;
+    } else {
+        int64_t until_ns = cfio_now_ns() + POLL_NS;
+
+        cfio_link_herald(link);
+        do
+            error = await_frame(link, offset, frame, CFIO_DEADLINE_NOW, -1);
+        while (error == -EAGAIN && cfio_now_ns() < until_ns);
+        link->misses = error ? MIN(link->misses + 1, MAX_MISSES) : 0;
+        link->sleeps_left = (1 << link->misses) - 1;
+    }
+    return error == -EAGAIN ? await_frame(link, offset, frame, deadline_ns, -1) : error;
+}
+
 /* The answer follows all that the server sent before, which meanwhile gathers in the inbox. */
 static int settle_by_round_trip(struct cfio_link *link, int64_t deadline_ns)
 {
@@ -60,7 +91,7 @@ static int settle_by_round_trip(struct cfio_link *link, int64_t deadline_ns)
     size_t offset = 0;
     int error = send_frame(link, frame, "");
 
-    while (!error && !(error = await_frame(link, offset, &frame, deadline_ns, -1))) {
+    while (!error && !(error = await_reply(link, offset, &frame, deadline_ns))) {
         if (frame.kind == CFIO_FRAME_SETTLE) {
             unsigned char *answer = cfio_fifo_front(&link->inbox) + offset;
 
@@ -100,6 +131,13 @@ static int receive(struct cfio_link *link, void *message, int64_t deadline_ns, i
 int cfio_link_receive(struct cfio_link *link, void *message, int timeout_ms)
 {
     return receive(link, message, cfio_deadline_after(timeout_ms), -1);
+}
+
+int cfio_link_receive_reply(struct cfio_link *link, void *message)
+{
+    int error = await_reply(link, 0, &(struct cfio_frame){0}, CFIO_DEADLINE_NEVER);
+
+    return error ? error : cfio_link_receive(link, message, 0);
 }
 
 int cfio_link_watch(struct cfio_link *link, void *message, int wake_fd)

@@ -89,6 +89,12 @@ int cfio_link_settle(struct cfio_link *link);
  */
 int cfio_link_receive(struct cfio_link *link, void *message, int timeout_ms);
 
+/* Like cfio_link_receive without a timeout, but polls for a moment before it sleeps. */
+int cfio_link_receive_reply(struct cfio_link *link, void *message);
+
+/* Says that a request is coming, so that a hub on this host wakes meanwhile. For any thread. */
+void cfio_link_herald(struct cfio_link *link);
+
 /*
  * Like cfio_link_receive without a timeout, but returns -EINTR as soon as `wake_fd` is readable.
  * It sleeps in the kernel, and so suits a thread that watches for the server's death.

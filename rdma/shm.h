@@ -69,6 +69,7 @@ struct cfio_shm_commons {
     unsigned char board[CFIO_LINK_BOARD_BYTES]; /* whole pages, which links map read-only */
     _Alignas(CFIO_CACHE_LINE_BYTES) _Atomic uint64_t next_ticket;
     _Alignas(CFIO_CACHE_LINE_BYTES) _Atomic uint32_t state;
+    _Atomic int32_t herald; /* one more than the processor of a link that has a request coming */
 };
 
 /* The descriptors of a request, and of a welcome. */
@@ -86,6 +87,7 @@ int cfio_shm_connect(const struct cfio_hub_address *address, struct cfio_request
                      struct cfio_link **link);
 int cfio_shm_send(struct cfio_link *link, struct cfio_frame frame, const void *message);
 int cfio_shm_read(struct cfio_link *link, int64_t deadline_ns, int wake_fd);
+void cfio_shm_herald(struct cfio_link *link);
 int cfio_shm_settle(struct cfio_link *link);
 void cfio_shm_close(struct cfio_link *link);
 
@@ -101,6 +103,9 @@ uint64_t cfio_shm_hub_ticket(struct cfio_shm_hub *shm);
 bool cfio_shm_hub_rest(struct cfio_shm_hub *shm, enum cfio_hub_state state);
 
 void cfio_shm_hub_rise(struct cfio_shm_hub *shm);
+
+/* Whether a link has just heralded a request, so that the hub had better not rest. */
+bool cfio_shm_hub_is_expectant(struct cfio_shm_hub *shm, int64_t now_ns);
 
 /* Enters the published messages whose tickets were taken before this call. */
 void cfio_shm_hub_gather(struct cfio_shm_hub *shm);

@@ -4,6 +4,7 @@
 #include "rdma/socket.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -12,6 +13,9 @@
 
 /* A region is sparse and may be huge, so only the windows in use take address space. */
 #define WINDOW_BYTES (16 * CFIO_MIB)
+
+/* Long enough for a small file's calls between its open and its close. */
+#define EXPECTANT_NS 200000
 
 struct shm_peer {
     struct cfio_peer peer;
@@ -29,6 +33,7 @@ struct cfio_shm_hub {
     struct cfio_shm_commons *commons;
     int fds[CFIO_PASSED_FDS];
     struct shm_peer *peers;
+    int64_t expectant_until_ns;
 };
 
 static struct shm_peer *shm_of(struct cfio_peer *peer)
@@ -108,6 +113,16 @@ bool cfio_shm_hub_rest(struct cfio_shm_hub *shm, enum cfio_hub_state state)
 void cfio_shm_hub_rise(struct cfio_shm_hub *shm)
 {
     shm->commons->state = CFIO_HUB_RUNS;
+}
+
+bool cfio_shm_hub_is_expectant(struct cfio_shm_hub *shm, int64_t now_ns)
+{
+    int32_t herald = shm->commons->herald ? atomic_exchange(&shm->commons->herald, 0) : 0;
+
+    /* On the link's own processor, staying awake would only keep the request from being made. */
+    if (herald)
+        shm->expectant_until_ns = herald == sched_getcpu() + 1 ? 0 : now_ns + EXPECTANT_NS;
+    return now_ns < shm->expectant_until_ns;
 }
 
 static void wake_link(struct shm_peer *peer, uint32_t need)
@@ -271,6 +286,7 @@ const struct cfio_backend cfio_shm_backend = {
     .connect = cfio_shm_connect,
     .send = cfio_shm_send,
     .read = cfio_shm_read,
+    .herald = cfio_shm_herald,
     .settle = cfio_shm_settle,
     .close = cfio_shm_close,
     .accept = accept_peer,

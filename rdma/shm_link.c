@@ -5,6 +5,7 @@
 #include "rdma/socket.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
@@ -97,6 +98,14 @@ static void wake_hub(struct shm_link *shm, enum cfio_hub_state depth)
         (void)eventfd_write(shm->bell, 1); /* fails only if it has been rung 2^64 times */
 }
 
+void cfio_shm_herald(struct cfio_link *link)
+{
+    struct shm_link *shm = shm_of(link);
+
+    shm->commons->herald = sched_getcpu() + 1;
+    wake_hub(shm, CFIO_HUB_NAPS);
+}
+
 static void read_socket(struct shm_link *shm)
 {
     char wakeups[64];
@@ -165,8 +174,9 @@ int cfio_shm_settle(struct cfio_link *link)
     struct shm_link *shm = shm_of(link);
     int64_t now_ns = cfio_now_ns();
 
-    if (held(&shm->pair->to_hub))
-        wake_hub(shm, CFIO_HUB_SLEEPS);
+    /* The first write of an output step is often followed closely by its commit. */
+    if (held(&shm->pair->to_hub) && shm->commons->state == CFIO_HUB_SLEEPS)
+        cfio_shm_herald(link);
     if (now_ns - shm->checked_ns > CHECK_EVERY_NS) {
         shm->checked_ns = now_ns;
         read_socket(shm);

@@ -105,7 +105,7 @@ const struct cfio_message *cfio_channel_receive(struct cfio_channel *channel)
 
     while (!message)
         message =
-            accept_received(channel, cfio_link_receive(channel->link, &channel->received, -1));
+            accept_received(channel, cfio_link_receive_reply(channel->link, &channel->received));
     channel->unsettled = false; /* The server has handled everything up to the request. */
     return message;
 }
