@@ -19,14 +19,17 @@ int cfio_marker_path(const char *path, char marker[PATH_MAX])
 
 int cfio_marker_create(const char *marker)
 {
-    char host[HOST_NAME_MAX + 1] = "";
     int fd = open(marker, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666);
 
-    if (fd < 0)
-        return -errno;
+    return fd < 0 ? -errno : fd;
+}
+
+void cfio_marker_sign(int fd)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+
     /* The name alone keeps the promise: without locks or a free block, the heartbeat remains. */
     flock(fd, LOCK_EX | LOCK_NB);
     gethostname(host, sizeof host - 1);
     dprintf(fd, "%s %d\n", host, (int)getpid());
-    return fd;
 }

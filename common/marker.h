@@ -13,5 +13,8 @@
 /* The marker of `path`, a path without a final symbolic link. May return -ENAMETOOLONG. */
 int cfio_marker_path(const char *path, char marker[PATH_MAX]);
 
-/* Creates and locks a marker, or takes over one that a dead job left. Returns its descriptor. */
+/* Creates a marker, or takes over one that a dead job left. Returns its descriptor. */
 int cfio_marker_create(const char *marker);
+
+/* Locks it and writes its line. */
+void cfio_marker_sign(int fd);

@@ -92,6 +92,7 @@ enum cfio_refusal {
     CFIO_REFUSAL_UNSEEN,   /* the owner cannot open the same file */
     CFIO_REFUSAL_FULL,     /* it is short of descriptors */
     CFIO_REFUSAL_BEHIND,   /* it is slower than its clients would be */
+    CFIO_REFUSAL_PATH,     /* libnetcdf would not take its resolved path as it is */
     CFIO_REFUSAL_CONFLICT, /* the file is open in a way that cannot share its order */
     CFIO_REFUSAL_LANDING,  /* the same, but only until earlier streams have landed */
     CFIO_REFUSAL_COUNT,

@@ -1,16 +1,18 @@
 #include "server/lead.h"
 
 #include "common/marker.h"
+#include "common/path.h"
 #include "server/alloc.h"
 #include "server/courier.h"
 
-#include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static struct marker {
     char *path;
     int fd;
     int commits;
+    bool is_signed;
     UT_hash_handle hh;
 } * markers;
 
@@ -30,15 +32,10 @@ static int64_t next_beat_ns;
 /* The file may have been renamed since it was opened, so the kernel is asked for its path. */
 static struct marker *mark(int fd)
 {
-    char link[32], path[PATH_MAX], marker_path[PATH_MAX];
+    char path[PATH_MAX], marker_path[PATH_MAX];
     struct marker *marker;
 
-    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    ssize_t length = readlink(link, path, sizeof path - 1);
-    if (length < 0)
-        return NULL;
-    path[length] = '\0';
-    if (cfio_marker_path(path, marker_path))
+    if (cfio_path_of_descriptor(fd, path) < 0 || cfio_marker_path(path, marker_path))
         return NULL;
     HASH_FIND_STR(markers, marker_path, marker);
     if (!marker) {
@@ -94,6 +91,16 @@ bool cfio_lead_begin(uint64_t id, const struct cfio_plan *plan, int fd)
     commit->missing_parts += plan->layout.owners;
     commit->marker = fd < 0 ? NULL : mark(fd);
     return fd < 0 || commit->marker;
+}
+
+void cfio_lead_sign(uint64_t id)
+{
+    struct marker *marker = find_commit(id)->marker;
+
+    if (!marker || marker->is_signed)
+        return;
+    cfio_marker_sign(marker->fd);
+    marker->is_signed = true;
 }
 
 static void take_part(struct commit *commit, const struct cfio_message *part)

@@ -12,6 +12,9 @@
  */
 bool cfio_lead_begin(uint64_t commit, const struct cfio_plan *plan, int fd);
 
+/* Fills that marker in, which the client need not wait for. */
+void cfio_lead_sign(uint64_t commit);
+
 /* Takes CFIO_OP_PART and CFIO_OP_FORGIVEN. */
 void cfio_lead_handle(const struct cfio_message *message);
 

@@ -1,6 +1,7 @@
 #include "server/owner.h"
 
 #include "common/job.h"
+#include "common/path.h"
 #include "server/backlog.h"
 #include "server/courier.h"
 #include "server/lead.h"
@@ -60,19 +61,25 @@ static bool has_descriptors(void)
            (stream_count + 1) * DESCRIPTORS_PER_STREAM <= limit.rlim_cur / 2;
 }
 
-static bool is_same_file(int fd, const char *path, const struct cfio_plan *plan,
-                         struct stat *status)
+/* Finds the file's status and its resolved path, which is the one that libnetcdf will get. */
+static enum cfio_refusal examine(int fd, const struct cfio_plan *plan, struct stat *status,
+                                 char path[PATH_MAX])
 {
     struct cfio_identity identity;
 
-    return fd >= 0 && !fstat(fd, status) && !cfio_identity_of(path, status, &identity) &&
-           cfio_identity_equal(&identity, &plan->identity);
+    if (fd < 0 || cfio_path_of_descriptor(fd, path) < 0 || fstat(fd, status) || !status->st_nlink ||
+        cfio_identity_of(path, status, &identity) ||
+        !cfio_identity_equal(&identity, &plan->identity) || fcntl(fd, F_SETFL, 0))
+        return CFIO_REFUSAL_UNSEEN;
+    return plan->kind == CFIO_STREAM_REPLAY && strchr(path, '\\') ? CFIO_REFUSAL_PATH
+                                                                  : CFIO_REFUSAL_NONE;
 }
 
 static enum cfio_refusal open_stream(const struct cfio_caller *caller,
                                      const struct cfio_message *message, int64_t *size)
 {
     const struct cfio_plan *plan = &message->plan;
+    char path[PATH_MAX];
     struct stat status;
 
     if (!has_descriptors())
@@ -81,17 +88,17 @@ static enum cfio_refusal open_stream(const struct cfio_caller *caller,
     if (plan->kind == CFIO_STREAM_REPLAY && !plan->had_contents &&
         cfio_backlog_is_excessive(caller->index, cfio_stats_elapsed_ns()))
         return CFIO_REFUSAL_BEHIND;
-    char *path = realpath(cfio_wire_tail(message), NULL);
     /* Here the path may name anything, such as a device that would block. */
-    int fd = path ? open(path, O_RDWR | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
-    if (!is_same_file(fd, path, plan, &status) || fcntl(fd, F_SETFL, 0)) {
+    int fd = open(cfio_wire_tail(message), O_RDWR | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    enum cfio_refusal refusal = examine(fd, plan, &status, path);
+    if (refusal) {
         if (fd >= 0)
             close(fd);
-        free(path);
-        return CFIO_REFUSAL_UNSEEN;
+        return refusal;
     }
 
-    struct cfio_owned *stream = CFIO_NEW(struct cfio_owned, .plan = *plan, .path = path, .fd = fd);
+    struct cfio_owned *stream = CFIO_NEW(struct cfio_owned, .plan = *plan, .fd = fd);
+    stream->path = cfio_server_checked(strdup(path));
     CFIO_HASH_ADD(open_streams, plan.stream, stream);
     stream_count++;
     *size = status.st_size;
@@ -153,14 +160,16 @@ static void commit(struct cfio_owned *stream, struct cfio_caller *caller,
     bool waits = message->flags & CFIO_COMMIT_WAIT || is_held(stream);
     /* HDF5 opens and closes an old file, unwritten, before it replaces it. */
     bool needs_marker = !waits && (stream->changed || stream->plan.layout.owners > 1);
+    bool leads = stream->plan.layout.first == (uint32_t)cfio_job.server;
 
-    if (stream->plan.layout.first == (uint32_t)cfio_job.server &&
-        !cfio_lead_begin(message->id, &stream->plan, needs_marker ? stream->fd : -1))
+    if (leads && !cfio_lead_begin(message->id, &stream->plan, needs_marker ? stream->fd : -1))
         waits = true;
     if (message->flags & CFIO_COMMIT_CLOSE)
         HASH_DEL(open_streams, stream);
     /* The reply goes first: the worker that the task wakes may take this core for a while. */
     CFIO_REPLY(caller, .failure = failure_of(stream), .flags = waits ? CFIO_COMMIT_WAIT : 0);
+    if (leads)
+        cfio_lead_sign(message->id);
     append(stream, NULL, message);
 }
 

@@ -5,9 +5,10 @@
 enum {
     BATCH_MAX_WRITES = 16384,
     BATCH_MAX_RECORDS = 256,
+    SMALL_RECORD_BYTES = 32768,
 };
 
-/* How long a head of writes waits after the last one came, and in all. */
+/* How long a head of writes or small records waits after the last one came, and in all. */
 static const struct linger {
     int64_t quiet_ns, most_ns;
 } alone = {2 * CFIO_NS_PER_MS, 20 * CFIO_NS_PER_MS},
@@ -40,9 +41,21 @@ void cfio_queue_leave(struct cfio_queue *file)
     file->streams--;
 }
 
+/* A worker that starts on a small file's first records takes the processor from its commit. */
+static bool may_linger(const struct cfio_message *message)
+{
+    return message->op == CFIO_OP_WRITE || (message->op == CFIO_OP_RECORD && !message->flags &&
+                                            message->piece.ref.bytes <= SMALL_RECORD_BYTES);
+}
+
+static struct lane *lane_of(const struct cfio_queue *file)
+{
+    return &lanes[file->tasks->stream->plan.kind];
+}
+
 static void free_task(struct cfio_queue *file, struct cfio_task *task)
 {
-    file->pressing -= task->message.op != CFIO_OP_WRITE;
+    file->pressing -= !may_linger(&task->message);
     file->shrinks -= task->message.op == CFIO_OP_SHRINK;
     cfio_caller_drop(task->caller);
     free(task);
@@ -95,7 +108,7 @@ static void advance(struct cfio_queue *file)
             free(file);
         }
     } else if (file->tasks->message.op != CFIO_OP_FENCE) {
-        struct lane *lane = &lanes[file->tasks->stream->plan.kind];
+        struct lane *lane = lane_of(file);
 
         file->ready = true;
         DL_APPEND(lane->ready, file);
@@ -106,7 +119,7 @@ static void advance(struct cfio_queue *file)
 static void press(struct cfio_queue *file)
 {
     if (file->ready && file->due_ns)
-        pthread_cond_signal(&lanes[CFIO_LANE_EXTENTS].changed);
+        pthread_cond_signal(&lane_of(file)->changed);
     file->due_ns = 0;
 }
 
@@ -130,13 +143,14 @@ static void append(struct cfio_queue *file, struct cfio_task *task)
 {
     const struct cfio_message *message = &task->message;
 
-    if (message->op == CFIO_OP_WRITE) {
-        file->floor = MAX(file->floor, message->piece.end);
+    if (may_linger(message)) {
         linger(file, task);
     } else {
         file->pressing++;
         press(file);
     }
+    if (message->op == CFIO_OP_WRITE)
+        file->floor = MAX(file->floor, message->piece.end);
     if (message->op == CFIO_OP_GROW)
         file->floor = MAX(file->floor, message->value);
     if (message->op == CFIO_OP_SHRINK) {

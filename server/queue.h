@@ -55,7 +55,7 @@ struct cfio_queue {
 
     /* A head of writes lingers until due_ns, so that its neighbours' pieces can join it. */
     int64_t due_ns, lingering_since_ns;
-    int pressing; /* tasks that are not writes: someone may be waiting for them */
+    int pressing; /* tasks that may not linger: someone may be waiting for them */
 
     /* The size, from the descriptors: at least `floor`, and just that while a shrink is queued. */
     int64_t floor;

@@ -47,6 +47,11 @@ int cfio_ledger_connect(void)
     return error;
 }
 
+void cfio_ledger_herald(void)
+{
+    cfio_link_herald(channel.link);
+}
+
 struct cfio_message cfio_ledger_call(const struct cfio_message *message)
 {
     return deliver(message, WITH_REPLY);

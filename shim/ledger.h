@@ -42,6 +42,9 @@ struct cfio_message;
 
 int cfio_ledger_connect(void);
 
+/* See cfio_link_herald. */
+void cfio_ledger_herald(void);
+
 /* Sends a message, and waits for the reply. */
 struct cfio_message cfio_ledger_call(const struct cfio_message *message);
 

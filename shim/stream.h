@@ -22,7 +22,13 @@ struct cfio_stream_request {
     int ranks;             /* that will share the stream */
     int owners;            /* a hint, or zero */
     uint64_t stripe_bytes; /* a hint, or zero */
+    /* Optional work for the time that the owner takes. It may be called never, or again. */
+    void (*meanwhile)(void *context);
+    void *context;
 };
+
+/* Call before making a file that is to get a stream, so that the servers wake meanwhile. */
+void cfio_stream_herald(void);
 
 /*
  * One rank opens a stream. Returns null, with a reason for cfio_stats_direct in `why`, if the

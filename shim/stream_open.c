@@ -13,6 +13,7 @@ static const char *const refusal_reasons[CFIO_REFUSAL_COUNT] = {
     [CFIO_REFUSAL_UNSEEN] = "its server cannot open the same file",
     [CFIO_REFUSAL_FULL] = "its server has too many files open",
     [CFIO_REFUSAL_BEHIND] = "its server was behind with other files",
+    [CFIO_REFUSAL_PATH] = "the NetCDF library would rewrite its full path",
     [CFIO_REFUSAL_CONFLICT] = "another rank or library has it open for writing",
     [CFIO_REFUSAL_LANDING] = "another rank or library has it open for writing",
 };
@@ -24,6 +25,17 @@ uint64_t cfio_stream_new_id(void)
     static _Atomic uint64_t made;
 
     return ++made * (uint64_t)cfio_job.clients + (uint64_t)cfio_job.client;
+}
+
+void cfio_stream_herald(void)
+{
+    cfio_ledger_herald();
+    cfio_outbox_lock();
+    const struct cfio_channel *home = cfio_outbox_existing(cfio_job.home);
+
+    if (home)
+        cfio_link_herald(home->link);
+    cfio_outbox_unlock();
 }
 
 /* Returns why the file cannot be forwarded, or null. */
@@ -68,7 +80,8 @@ static enum cfio_refusal enroll(struct cfio_plan *plan)
 }
 
 /* Has the owners open `packet`'s path. If one refuses, the others and the ledger forget it. */
-static enum cfio_refusal open_on_owners(struct cfio_stream *stream, struct cfio_packet *packet)
+static enum cfio_refusal open_on_owners(struct cfio_stream *stream, struct cfio_packet *packet,
+                                        const struct cfio_stream_request *request)
 {
     struct cfio_plan *plan = &stream->plan;
     enum cfio_refusal refusal = enroll(plan);
@@ -78,8 +91,12 @@ static enum cfio_refusal open_on_owners(struct cfio_stream *stream, struct cfio_
         return refusal;
     packet->message.plan = *plan;
     for (; opened < plan->layout.owners; opened++) {
-        const struct cfio_message *reply =
-            cfio_channel_call(cfio_stream_owner(stream, opened), &packet->message);
+        struct cfio_channel *owner = cfio_stream_owner(stream, opened);
+
+        cfio_channel_send(owner, &packet->message);
+        if (request->meanwhile)
+            request->meanwhile(request->context);
+        const struct cfio_message *reply = cfio_channel_receive(owner);
 
         refusal = reply->flags;
         if (refusal)
@@ -141,13 +158,13 @@ struct cfio_stream *cfio_stream_open(const struct cfio_stream_request *request, 
     }
 
     cfio_outbox_lock();
-    enum cfio_refusal refusal = open_on_owners(stream, &packet);
+    enum cfio_refusal refusal = open_on_owners(stream, &packet, request);
     if (refusal == CFIO_REFUSAL_UNSEEN &&
         (plan.layout.owners > 1 || plan.layout.first != (uint32_t)cfio_job.home)) {
         /* The nearest server may see a host's own file system. */
         stream->plan.stream = cfio_stream_new_id();
         stream->plan.layout = cfio_layout_single(cfio_job.home);
-        refusal = open_on_owners(stream, &packet);
+        refusal = open_on_owners(stream, &packet, request);
     }
     cfio_outbox_unlock();
     if (!refusal)

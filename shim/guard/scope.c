@@ -1,5 +1,6 @@
 #include "shim/guard/scope.h"
 
+#include "common/path.h"
 #include "shim/ledger.h"
 
 #include <errno.h>
@@ -9,8 +10,6 @@
 
 /* Shorter than this, the ledger has answered without waiting for storage. */
 #define SHORTEST_WAIT_NS 200000
-
-#define DESCRIPTOR_LINKS "/proc/self/fd/"
 
 static _Atomic pid_t client_pid;
 static uid_t client_uid;
@@ -90,26 +89,11 @@ void cfio_scope_leave(struct cfio_scope *scope, struct cfio_place place)
     errno = scope->saved_errno;
 }
 
-/* Builds the link's name without snprintf, which a signal handler may not call. */
-static ssize_t read_descriptor_path(int fd, char buffer[PATH_MAX])
-{
-    char link[sizeof DESCRIPTOR_LINKS + 10] = "";
-    char *start = link + sizeof link - 1;
-    unsigned rest = (unsigned)fd;
-
-    do
-        *--start = (char)('0' + rest % 10);
-    while (rest /= 10);
-    start -= sizeof DESCRIPTOR_LINKS - 1;
-    memcpy(start, DESCRIPTOR_LINKS, sizeof DESCRIPTOR_LINKS - 1);
-    return readlink(start, buffer, PATH_MAX);
-}
-
 const char *cfio_place_path(struct cfio_place place, char buffer[PATH_MAX])
 {
     if (place.directory == AT_FDCWD || place.path[0] == '/')
         return place.path;
-    ssize_t length = read_descriptor_path(place.directory, buffer);
+    ssize_t length = cfio_path_of_descriptor(place.directory, buffer);
     size_t name_bytes = strlen(place.path);
 
     if (length < 0 || (size_t)length + 1 + name_bytes >= PATH_MAX)

@@ -182,6 +182,9 @@ CFIO_EXPORT int PMPI_File_open(MPI_Comm comm, const char *name, int amode, MPI_I
     if (amode & (MPI_MODE_RDONLY | MPI_MODE_APPEND))
         await_landing(name);
     int64_t begin_ns = cfio_call_begin();
+
+    if (!(amode & MPI_MODE_RDONLY))
+        cfio_stream_herald();
     int error = open_real(comm, name, amode, info, handle);
     bool is_open = error == MPI_SUCCESS && *handle != MPI_FILE_NULL;
 

@@ -1,5 +1,6 @@
 /* Each libc wrapper against a ledger that only writes down what it is asked. */
-// sources: shim/guard/*.c common/io_watch.c common/real.c common/log.c common/thread.c
+// sources: shim/guard/*.c common/io_watch.c common/path.c common/real.c common/log.c
+// common/thread.c
 #include "shim/guard/guard.h"
 #include "common/settings.h"
 #include "shim/client.h"
