@@ -187,11 +187,11 @@ static int64_t add_busy(int64_t begin_ns, int64_t end_ns)
     return added_ns;
 }
 
-void cfio_stats_span(struct cfio_file_stats *file, enum cfio_span kind, int64_t begin_ns)
+int64_t cfio_stats_span(struct cfio_file_stats *file, enum cfio_span kind, int64_t begin_ns)
 {
-    int64_t end_ns = cfio_now_ns();
+    int64_t end_ns = cfio_now_ns(), took_ns = end_ns - begin_ns;
 
-    or_no_file(file)->span_ns[kind] += (uint64_t)(end_ns - begin_ns);
+    or_no_file(file)->span_ns[kind] += (uint64_t)took_ns;
     if (kind == CFIO_SPAN_CALL) {
         cfio_stats.calls++;
         track_burst(begin_ns, end_ns);
@@ -200,6 +200,7 @@ void cfio_stats_span(struct cfio_file_stats *file, enum cfio_span kind, int64_t 
     }
     cfio_timeline_add(&cfio_stats.spans[kind], begin_ns - cfio_stats.origin_ns,
                       end_ns - cfio_stats.origin_ns);
+    return took_ns;
 }
 
 void cfio_stats_count(enum cfio_counter counter, uint64_t amount)

@@ -48,8 +48,8 @@ void cfio_stats_forwarded(struct cfio_file_stats *file, uint64_t bytes);
 /* Counts bytes that the real library wrote itself. `why` is a string literal for the report. */
 void cfio_stats_direct(struct cfio_file_stats *file, uint64_t bytes, const char *why);
 
-/* Records the time from `begin_ns`, a value of cfio_now_ns, until now. */
-void cfio_stats_span(struct cfio_file_stats *file, enum cfio_span kind, int64_t begin_ns);
+/* Records the time from `begin_ns`, a value of cfio_now_ns, until now, and returns it. */
+int64_t cfio_stats_span(struct cfio_file_stats *file, enum cfio_span kind, int64_t begin_ns);
 
 void cfio_stats_count(enum cfio_counter counter, uint64_t amount);
 

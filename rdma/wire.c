@@ -13,6 +13,15 @@ void cfio_wire_print(struct cfio_packet *packet, const char *format, ...)
     packet->message.tail_bytes = (uint32_t)MIN((size_t)length + 1, sizeof packet->tail);
 }
 
+int64_t cfio_wire_move_counter(int64_t counters[CFIO_STREAM_COUNTERS],
+                               const struct cfio_message *message)
+{
+    int64_t *counter = &counters[message->id], old_value = *counter;
+
+    __builtin_add_overflow(message->flags ? 0 : old_value, message->value, counter);
+    return old_value;
+}
+
 static enum cfio_link_role role_of(enum cfio_op op)
 {
     if (op == CFIO_OP_HELLO)

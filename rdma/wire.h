@@ -27,9 +27,9 @@ enum cfio_op {
     CFIO_OP_FENCE,   /* stream; id: a horizon that must land before the file changes further */
     CFIO_OP_GROW,    /* stream; value: size */
     CFIO_OP_SHRINK,  /* stream; value: size. Only the lead owner makes the call. */
-    CFIO_OP_COMMIT,  /* stream, id, flags -> failure; flags: CFIO_COMMIT_WAIT, _GONE */
+    CFIO_OP_COMMIT,  /* stream, id, flags -> failure; flags: WAIT, GONE, CROWDED */
     CFIO_OP_FLUSH,   /* stream; flags: a direct write follows -> failure, once all has landed */
-    CFIO_OP_CHECK,   /* stream; flags: flush if the file is held -> failure */
+    CFIO_OP_CHECK,   /* stream; flags: flush if the file is held -> failure; flags: CROWDED */
     CFIO_OP_SIZE,    /* stream -> failure, value */
     CFIO_OP_COUNTER, /* stream, value; id: which; flags: set, not add -> value */
     CFIO_OP_HURRY,   /* the buffer is full: stop waiting for neighbouring pieces */
@@ -100,10 +100,11 @@ enum cfio_refusal {
 
 enum cfio_commit_flags {
     CFIO_COMMIT_CLOSE = 1,
-    CFIO_COMMIT_FSYNC = 2,   /* the owners call fsync */
-    CFIO_COMMIT_DURABLE = 4, /* the program itself asked for durability */
-    CFIO_COMMIT_WAIT = 8,    /* wait whatever CFIO_WAIT says */
-    CFIO_COMMIT_GONE = 16,   /* in a reply: the stream was closed when its client began to exit */
+    CFIO_COMMIT_FSYNC = 2,    /* the owners call fsync */
+    CFIO_COMMIT_DURABLE = 4,  /* the program itself asked for durability */
+    CFIO_COMMIT_WAIT = 8,     /* wait whatever CFIO_WAIT says */
+    CFIO_COMMIT_GONE = 16,    /* in a reply: the stream was closed when its client began to exit */
+    CFIO_COMMIT_CROWDED = 32, /* in a reply: the file has had several streams open at once */
 };
 
 enum cfio_drain_flags {
@@ -181,6 +182,10 @@ static inline unsigned cfio_wire_alert_bit(uint64_t inode)
 {
     return (unsigned)(inode % 61);
 }
+
+/* Carries out CFIO_OP_COUNTER, and returns the old value. */
+int64_t cfio_wire_move_counter(int64_t counters[CFIO_STREAM_COUNTERS],
+                               const struct cfio_message *message);
 
 /* Formats the packet's tail as text, cut to fit. */
 void cfio_wire_print(struct cfio_packet *packet, const char *format, ...)

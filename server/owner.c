@@ -105,6 +105,8 @@ static enum cfio_refusal open_stream(const struct cfio_caller *caller,
     pthread_mutex_lock(&cfio_queue_lock);
     stream->file = cfio_queue_join(&(struct cfio_identity){status.st_dev, status.st_ino});
     pthread_mutex_unlock(&cfio_queue_lock);
+    if (stream->file->open_streams++)
+        stream->file->is_crowded = true;
     return CFIO_REFUSAL_NONE;
 }
 
@@ -137,19 +139,28 @@ static int append(struct cfio_owned *stream, struct cfio_caller *caller,
     return failure;
 }
 
-static int failure_of(const struct cfio_owned *stream)
+static void reply_with_state(const struct cfio_owned *stream, struct cfio_caller *caller,
+                             unsigned flags)
 {
     pthread_mutex_lock(&cfio_queue_lock);
     int failure = stream->failure;
     pthread_mutex_unlock(&cfio_queue_lock);
-    return failure;
+    CFIO_REPLY(caller, .failure = failure,
+               .flags = flags | (stream->file->is_crowded ? CFIO_COMMIT_CROWDED : 0));
+}
+
+/* Takes a stream out of the table, when its close is about to be queued. */
+static void delist(struct cfio_owned *stream)
+{
+    HASH_DEL(open_streams, stream);
+    stream->file->open_streams--;
 }
 
 /* Ends a stream, or only reports its failure, where no client is going to commit it. */
 static void abandon(struct cfio_owned *stream, bool closes)
 {
     if (closes)
-        HASH_DEL(open_streams, stream);
+        delist(stream);
     append(stream, NULL, &CFIO_MESSAGE(CFIO_OP_ABANDON, .flags = closes ? CFIO_COMMIT_CLOSE : 0));
 }
 
@@ -165,9 +176,9 @@ static void commit(struct cfio_owned *stream, struct cfio_caller *caller,
     if (leads && !cfio_lead_begin(message->id, &stream->plan, needs_marker ? stream->fd : -1))
         waits = true;
     if (message->flags & CFIO_COMMIT_CLOSE)
-        HASH_DEL(open_streams, stream);
+        delist(stream);
     /* The reply goes first: the worker that the task wakes may take this core for a while. */
-    CFIO_REPLY(caller, .failure = failure_of(stream), .flags = waits ? CFIO_COMMIT_WAIT : 0);
+    reply_with_state(stream, caller, waits ? CFIO_COMMIT_WAIT : 0);
     if (leads)
         cfio_lead_sign(message->id);
     append(stream, NULL, message);
@@ -187,18 +198,6 @@ static void answer_size(const struct cfio_owned *stream, struct cfio_caller *cal
     CFIO_REPLY(caller, .failure = failure, .value = MAX(floor, status.st_size));
 }
 
-static void move_counter(struct cfio_owned *stream, struct cfio_caller *caller,
-                         const struct cfio_message *message)
-{
-    int64_t *counter = &stream->counters[message->id];
-
-    CFIO_REPLY(caller, .value = *counter);
-    if (message->flags)
-        *counter = message->value;
-    else
-        __builtin_add_overflow(*counter, message->value, counter);
-}
-
 static void handle_for_stream(struct cfio_owned *stream, struct cfio_caller *caller,
                               const struct cfio_message *message)
 {
@@ -210,13 +209,13 @@ static void handle_for_stream(struct cfio_owned *stream, struct cfio_caller *cal
         if (message->flags && is_held(stream))
             append(stream, caller, &CFIO_MESSAGE(CFIO_OP_FLUSH));
         else
-            CFIO_REPLY(caller, .failure = failure_of(stream));
+            reply_with_state(stream, caller, 0);
         break;
     case CFIO_OP_SIZE:
         answer_size(stream, caller);
         break;
     case CFIO_OP_COUNTER:
-        move_counter(stream, caller, message);
+        CFIO_REPLY(caller, .value = cfio_wire_move_counter(stream->counters, message));
         break;
     case CFIO_OP_DISCARD:
     case CFIO_OP_ABANDON:

@@ -48,6 +48,8 @@ struct cfio_queue {
     struct cfio_identity identity;
     struct cfio_task *tasks;
     int streams;
+    int open_streams;               /* the loop's, like the next */
+    bool is_crowded;                /* several have been open at once */
     bool taken;                     /* by a worker */
     bool ready;                     /* in its lane's list */
     _Atomic bool has_other_writers; /* the program may write to the file itself, at any moment */

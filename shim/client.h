@@ -44,8 +44,8 @@ static inline int64_t cfio_call_begin(void)
     return cfio_thread_inside++ ? 0 : cfio_now_ns();
 }
 
-static inline void cfio_call_end(int64_t begin_ns, struct cfio_file_stats *file)
+/* Returns the time that the call took, or zero for one within another. */
+static inline int64_t cfio_call_end(int64_t begin_ns, struct cfio_file_stats *file)
 {
-    if (--cfio_thread_inside == 0)
-        cfio_stats_span(file, CFIO_SPAN_CALL, begin_ns);
+    return --cfio_thread_inside ? 0 : cfio_stats_span(file, CFIO_SPAN_CALL, begin_ns);
 }

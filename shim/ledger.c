@@ -57,6 +57,11 @@ struct cfio_message cfio_ledger_call(const struct cfio_message *message)
     return deliver(message, WITH_REPLY);
 }
 
+uint64_t cfio_ledger_horizon(void)
+{
+    return cfio_ledger_call(&CFIO_MESSAGE(CFIO_OP_HORIZON)).id;
+}
+
 void cfio_ledger_tell(const struct cfio_message *message)
 {
     deliver(message, IN_ORDER);
@@ -71,6 +76,11 @@ void cfio_ledger_finalize(bool leaving)
 bool cfio_ledger_is_idle(void)
 {
     return !cfio_client_is_on() || (board && !board->streams);
+}
+
+bool cfio_ledger_has_pending_commits(void)
+{
+    return !cfio_ledger_is_idle() && cfio_ledger_horizon();
 }
 
 uint64_t cfio_ledger_mark(void)

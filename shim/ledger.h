@@ -30,6 +30,9 @@ void cfio_ledger_release(uint64_t inode);
 /* Waits until every commit made so far, on any rank, has landed. */
 void cfio_ledger_await_commits(void);
 
+/* Whether that would have to wait. */
+bool cfio_ledger_has_pending_commits(void);
+
 /* Waits until every write made so far, on any rank, has landed. */
 void cfio_ledger_await_all(void);
 
@@ -47,6 +50,9 @@ void cfio_ledger_herald(void);
 
 /* Sends a message, and waits for the reply. */
 struct cfio_message cfio_ledger_call(const struct cfio_message *message);
+
+/* A number that covers the commits so far, or zero if they have all landed. */
+uint64_t cfio_ledger_horizon(void);
 
 /* Sends a message that has no reply. It has its place in the ledger's order on return. */
 void cfio_ledger_tell(const struct cfio_message *message);

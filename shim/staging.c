@@ -229,13 +229,18 @@ bool cfio_staging_release(uint64_t offset)
     return true;
 }
 
-void cfio_staging_report(void)
+size_t cfio_staging_used_bytes(void)
 {
     size_t unfilled = current == NO_BLOCK  ? 0
                       : pieces_in[current] ? block_bytes - current_used
                                            : block_bytes;
 
-    cfio_stats_staging(used_blocks * block_bytes - unfilled, resident_blocks * block_bytes,
+    return used_blocks * block_bytes - unfilled;
+}
+
+void cfio_staging_report(void)
+{
+    cfio_stats_staging(cfio_staging_used_bytes(), resident_blocks * block_bytes,
                        block_count * block_bytes);
 }
 

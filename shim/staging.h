@@ -27,6 +27,8 @@ bool cfio_staging_release(uint64_t offset);
 /* Whether reserving may have to find another block: the time to collect releases. */
 bool cfio_staging_runs_low(size_t min_bytes);
 
+size_t cfio_staging_used_bytes(void);
+
 /* Hands the buffer's fill to the report. */
 void cfio_staging_report(void);
 

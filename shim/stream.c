@@ -1,10 +1,13 @@
 /* What both kinds of stream do: order, flush, commit and learn of failures. */
-#include "shim/stream_state.h"
+#include "shim/stream_local.h"
 
 #include "common/job.h"
 #include "shim/client.h"
 #include "shim/ledger.h"
 #include "shim/staging.h"
+
+/* No system call is quicker. */
+#define LEAST_WRITE_NS 1000
 
 struct cfio_channel *cfio_stream_owner(const struct cfio_stream *stream, uint64_t block)
 {
@@ -16,7 +19,22 @@ void cfio_stream_note(struct cfio_stream *stream, int failure)
     if (!failure || stream->failure)
         return;
     stream->failure = failure;
-    cfio_ledger_tell(&CFIO_MESSAGE(CFIO_OP_TOLD, .stream = stream->plan.stream));
+    if (!stream->is_local)
+        cfio_ledger_tell(&CFIO_MESSAGE(CFIO_OP_TOLD, .stream = stream->plan.stream));
+}
+
+int64_t cfio_stream_clock(const struct cfio_stream *stream)
+{
+    return stream->series ? cfio_now_ns() : 0;
+}
+
+void cfio_stream_account(const struct cfio_stream *stream, enum cfio_series_call call,
+                         int64_t begin_ns, int64_t bytes)
+{
+    cfio_series_note(
+        stream->series,
+        (struct cfio_series_sample){call, stream->is_local, cfio_stream_clock(stream) - begin_ns,
+                                    bytes ? LEAST_WRITE_NS + bytes * CFIO_SERIES_NS_PER_BYTE : 0});
 }
 
 int cfio_stream_unlock(const struct cfio_stream *stream)
@@ -29,12 +47,13 @@ int cfio_stream_unlock(const struct cfio_stream *stream)
 
 void cfio_stream_fence(struct cfio_stream *stream, uint32_t first, uint32_t end)
 {
-    uint64_t horizon = cfio_ledger_call(&CFIO_MESSAGE(CFIO_OP_HORIZON)).id;
+    uint64_t horizon = cfio_ledger_horizon();
 
     for (uint32_t owner = first; horizon && owner < end; owner++)
         cfio_channel_send(
             cfio_stream_owner(stream, owner),
             &CFIO_MESSAGE(CFIO_OP_FENCE, .stream = stream->plan.stream, .id = horizon));
+    stream->has_fences |= horizon != 0;
     stream->fenced = true;
 }
 
@@ -66,11 +85,16 @@ struct cfio_message cfio_stream_ask_owners(struct cfio_stream *stream, struct cf
         all.flags |= reply->flags;
         cfio_stream_note(stream, reply->failure);
     }
+    /* A local stream would make the others wait for each of their writes. */
+    if (all.flags & CFIO_COMMIT_CROWDED)
+        cfio_series_veto(stream->series);
     return all;
 }
 
 static void flush(struct cfio_stream *stream, bool direct_write_follows)
 {
+    if (stream->is_local)
+        return;
     int64_t begin_ns = cfio_now_ns();
 
     cfio_stream_ask_owners(stream, CFIO_MESSAGE(CFIO_OP_FLUSH, .flags = direct_write_follows));
@@ -96,7 +120,7 @@ static void settle_and_check(struct cfio_stream *stream, bool flush_if_held)
 {
     const struct cfio_plan *plan = &stream->plan;
 
-    for (uint32_t owner = 0; owner < plan->layout.owners; owner++) {
+    for (uint32_t owner = 0; owner < plan->layout.owners && !stream->is_local; owner++) {
         struct cfio_channel *channel =
             cfio_outbox_existing(cfio_layout_server(&plan->layout, owner, cfio_job.servers));
 
@@ -120,14 +144,15 @@ int cfio_stream_failure(struct cfio_stream *stream)
     return cfio_stream_unlock(stream);
 }
 
-int cfio_stream_finish(struct cfio_stream *stream)
+void cfio_stream_finish(struct cfio_stream *stream)
 {
+    if (stream->is_local)
+        return;
     if (cfio_client_is_on())
         settle_and_check(stream, true);
     else
         flush(stream, false); /* The guard is off, and can no longer wait in our place. */
     cfio_staging_report();
-    return cfio_stream_unlock(stream);
 }
 
 static bool must_wait(unsigned flags)
@@ -164,6 +189,14 @@ void cfio_stream_commit_locked(struct cfio_stream *stream, unsigned flags)
 int cfio_stream_commit(struct cfio_stream *stream, unsigned flags)
 {
     cfio_outbox_lock();
-    cfio_stream_commit_locked(stream, flags);
+    int64_t begin_ns = cfio_stream_clock(stream);
+
+    cfio_local_commit(stream, flags);
+    if (!stream->is_local)
+        cfio_stream_commit_locked(stream, flags);
+    /* Only an owner can make an fsync that nobody waits for. */
+    if (flags & CFIO_COMMIT_FSYNC && !must_wait(flags))
+        cfio_series_veto(stream->series);
+    cfio_stream_account(stream, CFIO_SERIES_COMMIT, begin_ns, 0);
     return cfio_stream_unlock(stream);
 }

@@ -13,16 +13,18 @@
 #include "common/runs.h"
 #include "common/stats.h"
 #include "rdma/wire.h"
+#include "shim/series.h"
 
 struct cfio_stream;
 
 struct cfio_stream_request {
     const char *path; /* as the program spelled it; the file exists by now */
     enum cfio_stream_kind kind;
-    int ranks;             /* that will share the stream */
-    int owners;            /* a hint, or zero */
-    uint64_t stripe_bytes; /* a hint, or zero */
-    /* Optional work for the time that the owner takes. It may be called never, or again. */
+    int ranks;                  /* that will share the stream */
+    int owners;                 /* a hint, or zero */
+    uint64_t stripe_bytes;      /* a hint, or zero */
+    struct cfio_series *series; /* of extents, or null; see shim/stream_local.h */
+    /* Optional work for the time that the owner takes. It may be called more than once. */
     void (*meanwhile)(void *context);
     void *context;
 };
@@ -45,6 +47,9 @@ struct cfio_stream *cfio_stream_join(const struct cfio_plan *plan, const char *p
 void cfio_stream_free(struct cfio_stream *stream);
 
 struct cfio_file_stats *cfio_stream_stats(const struct cfio_stream *stream);
+
+/* Whether the client makes the stream's writes itself at present. */
+bool cfio_stream_is_local(const struct cfio_stream *stream);
 
 /* Whether this client has a replayed stream open. */
 bool cfio_stream_any_replayed(void);
@@ -78,7 +83,7 @@ typedef void cfio_fill_fn(void *context, void *to, size_t bytes);
 
 /*
  * Writes `bytes` at the cursor, and advances it. Offsets must be non-negative and ascend over
- * those bytes. Counts them as forwarded.
+ * those bytes. Counts them for the report.
  */
 int cfio_stream_write(struct cfio_stream *stream, struct cfio_cursor *file, int64_t bytes,
                       cfio_fill_fn *fill, void *context);

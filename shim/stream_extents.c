@@ -1,5 +1,5 @@
 /* Streams of extents: cuts writes into pieces for their owners, and keeps the file's size. */
-#include "shim/stream_state.h"
+#include "shim/stream_local.h"
 
 /* A smaller remainder of a staging block is not worth a piece of its own. */
 #define PIECE_MIN_BYTES (4 * CFIO_KIB)
@@ -49,16 +49,30 @@ static int64_t send_piece(struct cfio_stream *stream, struct cfio_cursor *file, 
     return message.piece.data_bytes;
 }
 
+/* Ends a call that its series is to know of. */
+static int end_call(struct cfio_stream *stream, enum cfio_series_call call, int64_t begin_ns,
+                    int64_t bytes)
+{
+    cfio_stream_account(stream, call, begin_ns, bytes);
+    return cfio_stream_unlock(stream);
+}
+
 int cfio_stream_write(struct cfio_stream *stream, struct cfio_cursor *file, int64_t bytes,
                       cfio_fill_fn *fill, void *context)
 {
     cfio_outbox_lock();
-    if (bytes > 0)
+    int64_t begin_ns = cfio_stream_clock(stream);
+
+    if (bytes > 0 && cfio_local_takes(stream, bytes)) {
+        cfio_local_write(stream, file, bytes, fill, context);
+    } else if (bytes > 0) {
         cfio_stream_fence_once(stream);
-    for (int64_t left = bytes; left > 0;)
-        left -= send_piece(stream, file, left, fill, context);
-    cfio_stats_forwarded(stream->stats, (uint64_t)bytes);
-    return cfio_stream_finish(stream);
+        for (int64_t left = bytes; left > 0;)
+            left -= send_piece(stream, file, left, fill, context);
+        cfio_stats_forwarded(stream->stats, (uint64_t)bytes);
+    }
+    cfio_stream_finish(stream);
+    return end_call(stream, CFIO_SERIES_WRITE, begin_ns, bytes);
 }
 
 static int64_t ask_size(struct cfio_stream *stream)
@@ -69,8 +83,10 @@ static int64_t ask_size(struct cfio_stream *stream)
 int cfio_stream_size(struct cfio_stream *stream, int64_t *size)
 {
     cfio_outbox_lock();
-    *size = ask_size(stream);
-    return cfio_stream_unlock(stream);
+    int64_t begin_ns = cfio_stream_clock(stream);
+
+    *size = stream->is_local ? cfio_local_size(stream) : ask_size(stream);
+    return end_call(stream, CFIO_SERIES_COMMIT, begin_ns, 0);
 }
 
 /*
@@ -95,20 +111,30 @@ static void shrink(struct cfio_stream *stream, int64_t size)
         cfio_channel_send(cfio_stream_owner(stream, owner), &cut);
 }
 
+static void resize(struct cfio_stream *stream, int64_t size)
+{
+    int64_t old_size = ask_size(stream);
+
+    if (size < old_size) {
+        shrink(stream, size);
+        return;
+    }
+    cfio_stream_fence_once(stream);
+    if (size > old_size)
+        cfio_channel_send(
+            cfio_stream_owner(stream, (uint64_t)(size - 1) / stream->plan.layout.block_bytes),
+            &CFIO_MESSAGE(CFIO_OP_GROW, .stream = stream->plan.stream, .value = size));
+}
+
 int cfio_stream_resize(struct cfio_stream *stream, int64_t size)
 {
     cfio_outbox_lock();
-    int64_t old_size = ask_size(stream);
-    if (size < old_size) {
-        shrink(stream, size);
-    } else {
-        cfio_stream_fence_once(stream);
-        if (size > old_size)
-            cfio_channel_send(
-                cfio_stream_owner(stream, (uint64_t)(size - 1) / stream->plan.layout.block_bytes),
-                &CFIO_MESSAGE(CFIO_OP_GROW, .stream = stream->plan.stream, .value = size));
-    }
-    return cfio_stream_finish(stream);
+    int64_t begin_ns = cfio_stream_clock(stream);
+
+    if (!cfio_local_resize(stream, size))
+        resize(stream, size);
+    cfio_stream_finish(stream);
+    return end_call(stream, CFIO_SERIES_COMMIT, begin_ns, 0);
 }
 
 int64_t cfio_stream_counter(struct cfio_stream *stream, unsigned index, int64_t value, bool set)
@@ -117,7 +143,9 @@ int64_t cfio_stream_counter(struct cfio_stream *stream, unsigned index, int64_t 
                                                .id = index, .value = value, .flags = set);
 
     cfio_outbox_lock();
-    int64_t old_value = cfio_channel_call(cfio_stream_owner(stream, 0), &request)->value;
+    int64_t old_value = stream->plan.is_shared
+                            ? cfio_channel_call(cfio_stream_owner(stream, 0), &request)->value
+                            : cfio_wire_move_counter(stream->counters, &request);
     cfio_outbox_unlock();
     return old_value;
 }

@@ -1,5 +1,5 @@
 /* Opens, joins and frees streams. */
-#include "shim/stream_state.h"
+#include "shim/stream_local.h"
 
 #include "common/job.h"
 #include "shim/client.h"
@@ -7,6 +7,7 @@
 #include "shim/ledger.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static const char *const refusal_reasons[CFIO_REFUSAL_COUNT] = {
@@ -54,11 +55,13 @@ static const char *identify(const char *path, struct stat *status, struct cfio_i
 
 static struct cfio_stream *new_stream(const struct cfio_plan *plan, const char *path)
 {
-    struct cfio_stream *stream = calloc(1, sizeof *stream);
+    struct cfio_stream *stream = calloc(1, sizeof *stream + strlen(path) + 1);
 
     if (!stream)
         return NULL;
     stream->plan = *plan;
+    stream->fd = -1;
+    memcpy(stream->path, path, strlen(path) + 1);
     stream->stats = cfio_stats_file(path);
     replayed_streams += plan->kind == CFIO_STREAM_REPLAY;
     return stream;
@@ -139,33 +142,61 @@ static bool spell_absolutely(struct cfio_packet *packet, const char *path)
     return true;
 }
 
+static enum cfio_refusal find_owners(struct cfio_stream *stream,
+                                     const struct cfio_stream_request *request)
+{
+    struct cfio_layout wish = stream->plan.layout;
+    struct cfio_packet packet;
+
+    packet.message = CFIO_MESSAGE(CFIO_OP_OPEN);
+    if (!spell_absolutely(&packet, request->path))
+        return CFIO_REFUSAL_UNSEEN;
+    stream->plan.stream = cfio_stream_new_id();
+    enum cfio_refusal refusal = open_on_owners(stream, &packet, request);
+    if (refusal != CFIO_REFUSAL_UNSEEN ||
+        (wish.owners == 1 && wish.first == (uint32_t)cfio_job.home))
+        return refusal;
+    /* The nearest server may see a host's own file system. */
+    stream->plan.stream = cfio_stream_new_id();
+    stream->plan.layout = cfio_layout_single(cfio_job.home);
+    return open_on_owners(stream, &packet, request);
+}
+
+/* Other threads read the rest of the plan without the lock. */
+bool cfio_stream_reopen(struct cfio_stream *stream, const char *path)
+{
+    struct cfio_stream fresh = {.plan = stream->plan};
+
+    fresh.plan.layout = cfio_layout_single(cfio_job.home);
+    if (find_owners(&fresh, &(struct cfio_stream_request){.path = path}))
+        return false;
+    stream->plan.stream = fresh.plan.stream;
+    stream->plan.layout = fresh.plan.layout;
+    return true;
+}
+
 struct cfio_stream *cfio_stream_open(const struct cfio_stream_request *request, const char **why)
 {
-    struct cfio_packet packet = {CFIO_MESSAGE(CFIO_OP_OPEN), ""};
     struct cfio_plan plan = {.kind = request->kind, .is_shared = request->ranks > 1};
     struct stat status;
 
     *why = identify(request->path, &status, &plan.identity);
     if (*why)
         return NULL;
-    plan.stream = cfio_stream_new_id();
     plan.layout = choose_layout(request, &status);
-    struct cfio_stream *stream =
-        spell_absolutely(&packet, request->path) ? new_stream(&plan, request->path) : NULL;
+    struct cfio_stream *stream = new_stream(&plan, request->path);
     if (!stream) {
-        *why = "the client had no memory, or no working directory";
+        *why = "the client had no memory";
         return NULL;
     }
 
+    stream->series = plan.is_shared ? NULL : request->series;
     cfio_outbox_lock();
-    enum cfio_refusal refusal = open_on_owners(stream, &packet, request);
-    if (refusal == CFIO_REFUSAL_UNSEEN &&
-        (plan.layout.owners > 1 || plan.layout.first != (uint32_t)cfio_job.home)) {
-        /* The nearest server may see a host's own file system. */
-        stream->plan.stream = cfio_stream_new_id();
-        stream->plan.layout = cfio_layout_single(cfio_job.home);
-        refusal = open_on_owners(stream, &packet, request);
-    }
+    int64_t begin_ns = cfio_stream_clock(stream);
+    enum cfio_refusal refusal =
+        cfio_local_begin(stream) ? CFIO_REFUSAL_NONE : find_owners(stream, request);
+
+    cfio_stream_account(stream, CFIO_SERIES_OPEN, begin_ns, 0);
     cfio_outbox_unlock();
     if (!refusal)
         return stream;

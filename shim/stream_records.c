@@ -32,7 +32,8 @@ void cfio_stream_foresee(struct cfio_stream *stream, uint64_t cpu_ns)
 int cfio_stream_settle(struct cfio_stream *stream)
 {
     cfio_outbox_lock();
-    return cfio_stream_finish(stream);
+    cfio_stream_finish(stream);
+    return cfio_stream_unlock(stream);
 }
 
 int cfio_stream_ask(struct cfio_stream *stream, size_t bytes, void *answer, size_t *answer_bytes)

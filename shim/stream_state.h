@@ -10,10 +10,27 @@ struct cfio_stream {
     int failure;
     uint64_t foreseen_ns; /* goes with the next record */
     bool fenced;          /* this rank's changes can no longer overtake an earlier commit */
+    bool has_fences;      /* in its owners' queues, at any time so far */
+    int64_t counters[CFIO_STREAM_COUNTERS]; /* the lead keeps those of a shared stream */
+
+    /* See shim/stream_local.h. */
+    struct cfio_series *series;
+    _Atomic bool is_local;
+    bool wrote_locally; /* since the last fsync */
+    int fd;             /* or -1 */
+    char path[];        /* as the program spelled it */
 };
 
 /* Unique in the job, for a stream or a commit. */
 uint64_t cfio_stream_new_id(void);
+
+/* Gives a local stream an owner, which finds the file at `path`. Returns whether one took it. */
+bool cfio_stream_reopen(struct cfio_stream *stream, const char *path);
+
+/* Tells the stream's series of a call that began at `begin_ns`, from cfio_stream_clock. */
+int64_t cfio_stream_clock(const struct cfio_stream *stream);
+void cfio_stream_account(const struct cfio_stream *stream, enum cfio_series_call call,
+                         int64_t begin_ns, int64_t bytes);
 
 /* The channel to the owner of a block; blocks 0 to owners - 1 have one owner each. */
 struct cfio_channel *cfio_stream_owner(const struct cfio_stream *stream, uint64_t block);
@@ -30,11 +47,11 @@ void cfio_stream_fence_once(struct cfio_stream *stream);
 /* Releases the lock, and returns the failure. */
 int cfio_stream_unlock(const struct cfio_stream *stream);
 
-/* The same for a call that changed the file, once the changes have their place in the order. */
-int cfio_stream_finish(struct cfio_stream *stream);
+/* Ends a call that changed the file: gives the changes their place in the order. */
+void cfio_stream_finish(struct cfio_stream *stream);
 
 /* Asks every owner. Returns the largest value, and all the flags, of their replies. */
 struct cfio_message cfio_stream_ask_owners(struct cfio_stream *stream, struct cfio_message message);
 
-/* cfio_stream_commit, under the lock. */
+/* The owners' and the ledger's part of cfio_stream_commit, under the lock. */
 void cfio_stream_commit_locked(struct cfio_stream *stream, unsigned flags);

@@ -18,9 +18,10 @@ static pthread_mutex_t libraries_lock = PTHREAD_MUTEX_INITIALIZER;
 static void bind_functions(struct cfio_nc_library *library)
 {
     library->can_replay_classic =
-        BIND(create, "nc__create_mp") && BIND(open, "nc__open_mp") && BIND(close, "nc_close") &&
-        BIND(abort, "nc_abort") && BIND(set_default_format, "nc_set_default_format") &&
-        BIND(find_handle, "NC_check_id") && BIND(move_handle, "move_in_NCList") && library->path;
+        BIND(create, "nc__create_mp") && BIND(open, "nc__open_mp") &&
+        BIND(open_memory, "nc_open_mem") && BIND(close, "nc_close") && BIND(abort, "nc_abort") &&
+        BIND(set_default_format, "nc_set_default_format") && BIND(find_handle, "NC_check_id") &&
+        BIND(move_handle, "move_in_NCList") && library->path;
     library->can_replay_netcdf4 =
         library->can_replay_classic && BIND(get_chunk_cache, "nc_get_chunk_cache") &&
         BIND(set_chunk_cache, "nc_set_chunk_cache") && BIND(get_alignment, "nc_get_alignment") &&

@@ -3,6 +3,7 @@
 
 #include "common/netcdf/call.h"
 
+#include <netcdf_mem.h>
 #include <sys/types.h>
 
 /*
@@ -22,6 +23,7 @@ struct cfio_nc_library {
     /* The most general create and open. All the others are these with defaults. */
     __typeof__(&nc__create_mp) create;
     __typeof__(&nc__open_mp) open;
+    __typeof__(&nc_open_mem) open_memory;
     __typeof__(&nc_close) close;
     __typeof__(&nc_abort) abort;
     __typeof__(&nc_set_default_format) set_default_format;

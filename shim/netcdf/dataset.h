@@ -14,6 +14,7 @@
 
 #include "common/netcdf/buffer.h"
 #include "common/netcdf/library.h"
+#include "shim/netcdf/pace.h"
 #include "shim/stream.h"
 
 #include <sys/stat.h>
@@ -47,6 +48,8 @@ struct cfio_nc_dataset {
     int format;
 
     struct cfio_stream *stream;
+    struct cfio_nc_pace pace;
+    uint64_t put_bytes; /* so far */
     dev_t device;
     ino_t inode;
     struct cfio_nc_buffer outbox; /* messages that are not yet staged */

@@ -4,6 +4,7 @@
 #include "common/netcdf/values.h"
 #include "shim/client.h"
 #include "shim/ledger.h"
+#include "shim/netcdf/pace.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -16,6 +17,7 @@ struct direct {
     struct cfio_file_stats *stats;
     const char *why;
     ino_t held_inode; /* or zero */
+    struct cfio_nc_pace pace;
 };
 
 /* If two libraries use one slot, the second dataset's bytes are not counted. */
@@ -26,12 +28,25 @@ static struct direct *_Atomic *slot_of(int ncid)
     return &by_slot[(unsigned)ncid >> CFIO_NC_GROUP_BITS];
 }
 
+static int64_t clock_of(const struct cfio_nc_pace *pace)
+{
+    return pace->series ? cfio_now_ns() : 0;
+}
+
+static int end_call(struct cfio_nc_pace pace, enum cfio_series_call call, int64_t begin_ns,
+                    int status)
+{
+    cfio_nc_pace_note(&pace, call, begin_ns, clock_of(&pace) - begin_ns, 0);
+    return status;
+}
+
 /* `stride` is null for an array call. */
 static int put(int ncid, int varid, const size_t *start, const size_t *count,
                const ptrdiff_t *stride, const void *values, nc_type type)
 {
     struct direct *direct = *slot_of(ncid);
     const NC_Dispatch *real = direct->real;
+    int64_t begin_ns = clock_of(&direct->pace);
     nc_type file_type;
     int rank;
 
@@ -49,13 +64,32 @@ static int put(int ncid, int varid, const size_t *start, const size_t *count,
     for (int d = 0; d < rank; d++)
         bytes *= count[d];
     cfio_stats_direct(direct->stats, bytes, direct->why);
-    return status;
+    return end_call(direct->pace, CFIO_SERIES_WRITE, begin_ns, status);
 }
 
 static int put_array(int ncid, int varid, const size_t *start, const size_t *count,
                      const void *values, nc_type type)
 {
     return put(ncid, varid, start, count, NULL, values, type);
+}
+
+static int enddef_direct(int ncid, size_t header_free, size_t fixed_align, size_t fixed_free,
+                         size_t record_align)
+{
+    const struct direct *direct = *slot_of(ncid);
+    int64_t begin_ns = clock_of(&direct->pace);
+
+    return end_call(
+        direct->pace, CFIO_SERIES_DEFINE, begin_ns,
+        direct->real->_enddef(ncid, header_free, fixed_align, fixed_free, record_align));
+}
+
+static int sync_direct(int ncid)
+{
+    const struct direct *direct = *slot_of(ncid);
+    int64_t begin_ns = clock_of(&direct->pace);
+
+    return end_call(direct->pace, CFIO_SERIES_COMMIT, begin_ns, direct->real->sync(ncid));
 }
 
 static const NC_Dispatch *forget(int ncid)
@@ -72,10 +106,12 @@ static const NC_Dispatch *forget(int ncid)
 
 static int close_direct(int ncid, void *memory)
 {
+    struct cfio_nc_pace pace = (*slot_of(ncid))->pace;
+    int64_t begin_ns = clock_of(&pace);
     /* A group cannot be closed. */
     const NC_Dispatch *real = ncid & CFIO_NC_GROUP_MASK ? (*slot_of(ncid))->real : forget(ncid);
 
-    return real->close(ncid, memory);
+    return end_call(pace, CFIO_SERIES_COMMIT, begin_ns, real->close(ncid, memory));
 }
 
 static int abort_direct(int ncid)
@@ -83,7 +119,8 @@ static int abort_direct(int ncid)
     return forget(ncid)->abort(ncid);
 }
 
-static void watch(const struct cfio_nc_opening *opening, int ncid, const char *why, bool is_new)
+static void watch(const struct cfio_nc_opening *opening, int ncid, const char *why, bool is_new,
+                  struct cfio_nc_pace pace)
 {
     struct cfio_nc_handle *handle = cfio_nc_library_handle(opening->library, ncid);
     struct cfio_file_stats *stats = cfio_stats_file(opening->path);
@@ -95,9 +132,11 @@ static void watch(const struct cfio_nc_opening *opening, int ncid, const char *w
         free(direct);
         return;
     }
-    *direct = (struct direct){*handle->table, handle->table, handle, stats, why, 0};
+    *direct = (struct direct){*handle->table, handle->table, handle, stats, why, 0, pace};
     direct->table.put_vara = put_array;
     direct->table.put_vars = put;
+    direct->table._enddef = enddef_direct;
+    direct->table.sync = sync_direct;
     direct->table.close = close_direct;
     direct->table.abort = abort_direct;
     handle->table = &direct->table;
@@ -125,7 +164,7 @@ static bool writes_storage(const struct cfio_nc_opening *opening)
            (!(opening->mode & (NC_DISKLESS | NC_INMEMORY)) || opening->mode & NC_PERSIST);
 }
 
-static bool is_missing(const char *path)
+bool cfio_nc_is_missing(const char *path)
 {
     struct stat file;
 
@@ -135,23 +174,25 @@ static bool is_missing(const char *path)
     return missing;
 }
 
-int cfio_nc_open_direct(const struct cfio_nc_opening *opening, const char *why)
+int cfio_nc_open_direct(const struct cfio_nc_opening *opening, const char *why,
+                        struct cfio_series *series)
 {
     if (!writes_storage(opening))
         return cfio_nc_open_real(opening);
     struct cfio_nc_opening with_ncid = *opening;
+    struct cfio_nc_pace pace = {series, cfio_now_ns(), true};
     int ncid;
-    /* A new dataset waits for nothing, so the guard must not see it. A URL may name an old one. */
-    bool is_new =
-        opening->creates && cfio_nc_is_plain_path(opening->path) && is_missing(opening->path);
+    /* The guard must not see a create that waits for nothing. A URL may name an old dataset. */
+    bool is_new = opening->creates && cfio_nc_is_plain_path(opening->path) &&
+                  (cfio_ledger_is_idle() || cfio_nc_is_missing(opening->path));
 
     with_ncid.ncid = &ncid;
     cfio_thread_inside += is_new;
     int status = cfio_nc_open_real(&with_ncid);
     if (!status)
-        watch(opening, ncid, why, is_new);
+        watch(opening, ncid, why, is_new, pace);
     cfio_thread_inside -= is_new;
     if (!status && opening->ncid)
         *opening->ncid = ncid;
-    return status;
+    return end_call(pace, CFIO_SERIES_OPEN, pace.opened_ns, status);
 }

@@ -11,12 +11,9 @@
 
 static int start(struct cfio_nc_opening opening)
 {
-    int status = NC_NOERR;
-
     if (!cfio_client_is_on() || cfio_thread_inside)
         return cfio_nc_open_real(&opening);
-    const char *why = cfio_nc_open(&opening, &status);
-    return why ? cfio_nc_open_direct(&opening, why) : status;
+    return cfio_nc_open(&opening);
 }
 
 CFIO_EXPORT int nc_create(const char *path, int mode, int *ncid)

@@ -1,31 +1,30 @@
 #include "shim/netcdf/open.h"
 
 #include "shim/client.h"
+#include "shim/ledger.h"
+#include "shim/netcdf/direct.h"
 #include "shim/netcdf/mirror.h"
+#include "shim/netcdf/reader.h"
 #include "shim/netcdf/recall.h"
 #include "shim/netcdf/send.h"
-#include "shim/netcdf/series.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-#define FORMAT_FLAGS (NC_64BIT_OFFSET | NC_64BIT_DATA | NC_NETCDF4 | NC_CLASSIC_MODEL)
 #define KNOWN_FLAGS                                                                                \
-    (FORMAT_FLAGS | NC_WRITE | NC_NOCLOBBER | NC_SHARE | NC_LOCK | NC_MPIIO | NC_NOATTCREORD |     \
-     NC_NODIMSCALE_ATTACH)
+    (CFIO_NC_FORMAT_FLAGS | NC_WRITE | NC_NOCLOBBER | NC_SHARE | NC_LOCK | NC_MPIIO |              \
+     NC_NOATTCREORD | NC_NODIMSCALE_ATTACH)
 
 /* The classic formats' bounds on their block size, and its default. */
 #define MIN_BLOCK_BYTES     256
 #define MAX_BLOCK_BYTES     (256 * CFIO_MIB)
 #define DEFAULT_BLOCK_BYTES (8 * CFIO_KIB)
 
-static const char *const REFUSED = "the NetCDF library refuses the file or its mode";
+const char CFIO_NC_REFUSED[] = "the NetCDF library refuses the file or its mode";
 static const char *const LOCKED = "the file is locked by another reader or writer";
 
 struct attempt {
@@ -48,7 +47,7 @@ bool cfio_nc_is_plain_path(const char *path)
 static const char *why_unsuitable(const struct cfio_nc_opening *opening)
 {
     if (!opening->path || opening->base_pe)
-        return REFUSED;
+        return CFIO_NC_REFUSED;
     if (!cfio_nc_is_plain_path(opening->path))
         return "a URL, such as a Zarr store";
     if (opening->mode & ~KNOWN_FLAGS)
@@ -72,6 +71,11 @@ static int flags_of(int format)
     default:
         return 0;
     }
+}
+
+int cfio_nc_mode_after_open(int mode, int format)
+{
+    return mode | (flags_of(format) & ~NC_CLASSIC_MODEL);
 }
 
 static struct cfio_nc_dataset *make_shadow(const struct cfio_nc_library *library, int format,
@@ -104,27 +108,26 @@ static const char *open_file(struct attempt *attempt)
         return "the file cannot be opened by its name alone";
     attempt->made_file = flags & O_CREAT;
     if (fstat(attempt->descriptor, &attempt->file))
-        return REFUSED;
+        return CFIO_NC_REFUSED;
     if ((attempt->file.st_mode & (S_IRUSR | S_IWUSR)) != (S_IRUSR | S_IWUSR))
         return "the file's permissions keep a server out";
     return NULL;
 }
 
-/* The server's library gets the resolved path, which the program's need not have seen. */
-static bool resolves_plainly(const char *path)
+static void make_new_shadow(void *context)
 {
-    char resolved[PATH_MAX];
+    struct attempt *attempt = context;
 
-    return realpath(path, resolved) && cfio_nc_is_plain_path(resolved);
+    if (!attempt->dataset && attempt->opening->creates)
+        attempt->dataset = cfio_nc_dataset_make(attempt->opening->library, attempt->opening->mode);
 }
 
 static const char *open_stream(struct attempt *attempt)
 {
-    struct cfio_stream_request request = {attempt->opening->path, CFIO_STREAM_REPLAY, .ranks = 1};
+    struct cfio_stream_request request = {attempt->opening->path, CFIO_STREAM_REPLAY, .ranks = 1,
+                                          .meanwhile = make_new_shadow, .context = attempt};
     const char *why = NULL;
 
-    if (!resolves_plainly(request.path))
-        return "the NetCDF library would rewrite its full path";
     attempt->stream = cfio_stream_open(&request, &why);
     return attempt->stream ? NULL : why;
 }
@@ -148,68 +151,35 @@ static const char *prepare_create(struct attempt *attempt)
 {
     const char *why = open_stream(attempt);
 
+    if (why || !attempt->dataset)
+        return why ? why : CFIO_NC_REFUSED;
     attempt->mode = attempt->dataset->handle->mode & ~NC_DISKLESS;
-    if (why || attempt->made_file || cfio_nc_is_classic(attempt->dataset) ||
-        landing_stream(attempt))
-        return why;
+    if (attempt->made_file || cfio_nc_is_classic(attempt->dataset) || landing_stream(attempt))
+        return NULL;
     (void)cfio_stream_flush(attempt->stream);
     return is_locked(attempt) ? LOCKED : NULL;
-}
-
-/* A file of another HDF5 writer has features that a shadow cannot have, and may refuse writes. */
-static bool is_native_netcdf4(struct cfio_nc_target file)
-{
-    size_t length;
-
-    if (file.table->inq_att(file.ncid, NC_GLOBAL, "_NCProperties", NULL, &length))
-        return false;
-    char *text = calloc(length + 1, 1);
-    bool is_native = text &&
-                     !file.table->get_att(file.ncid, NC_GLOBAL, "_NCProperties", text, NC_CHAR) &&
-                     (strstr(text, ",netcdf=") || strstr(text, "netcdflibversion="));
-    free(text);
-    return is_native;
-}
-
-static const char *mirror_open_file(struct attempt *attempt, const struct cfio_nc_handle *handle)
-{
-    const struct cfio_nc_opening *opening = attempt->opening;
-    struct cfio_nc_target file = {handle->table, handle->ncid};
-    int format;
-
-    if (file.table->model != NC_FORMATX_NC3 &&
-        (file.table->model != NC_FORMATX_NC_HDF5 || !is_native_netcdf4(file)))
-        return "the file was not written by the NetCDF library";
-    if (file.table->inq_format(file.ncid, &format) ||
-        !(attempt->dataset = make_shadow(opening->library, format, opening->mode)))
-        return REFUSED;
-    attempt->dataset->stream = attempt->stream;
-    attempt->mode = handle->mode | NC_WRITE;
-    return cfio_nc_mirror(attempt->dataset, file) ? "the file's metadata cannot be copied" : NULL;
 }
 
 static const char *mirror_file(struct attempt *attempt)
 {
     const struct cfio_nc_opening *opening = attempt->opening;
-    const struct cfio_nc_library *library = opening->library;
-    int ncid;
+    struct cfio_nc_reader reader;
 
     (void)cfio_stream_flush(attempt->stream);
     if (is_locked(attempt))
         return LOCKED;
-    if (library->open(opening->path, opening->mode & ~NC_WRITE, 0, NULL, &ncid))
-        return REFUSED;
-    const struct cfio_nc_handle *handle = cfio_nc_library_handle(library, ncid);
-    const char *why = handle ? mirror_open_file(attempt, handle) : REFUSED;
+    const char *why = cfio_nc_reader_open(&reader, opening, attempt->descriptor);
 
-    (void)library->close(ncid);
+    if (!why && !(attempt->dataset = make_shadow(opening->library, reader.format, opening->mode)))
+        why = CFIO_NC_REFUSED;
+    if (!why) {
+        attempt->dataset->stream = attempt->stream;
+        attempt->mode = reader.mode;
+        if (cfio_nc_mirror(attempt->dataset, reader.file))
+            why = "the file's metadata cannot be copied";
+    }
+    cfio_nc_reader_close(&reader);
     return why;
-}
-
-/* What the library makes of the mode of an open, once it has seen the file. */
-static int mode_after_open(int mode, int format)
-{
-    return mode | (flags_of(format) & ~NC_CLASSIC_MODEL);
 }
 
 static bool recall_file(struct attempt *attempt)
@@ -219,11 +189,11 @@ static bool recall_file(struct attempt *attempt)
         cfio_nc_recall_take(opening->library, attempt->file.st_dev, landing_stream(attempt));
     struct cfio_nc_dataset *dataset = NULL;
 
-    if (memory && !(opening->mode & FORMAT_FLAGS))
+    if (memory && !(opening->mode & CFIO_NC_FORMAT_FLAGS))
         dataset = make_shadow(opening->library, cfio_nc_recall_format(memory), opening->mode);
     if (dataset) {
         dataset->stream = attempt->stream;
-        attempt->mode = mode_after_open(opening->mode, dataset->format);
+        attempt->mode = cfio_nc_mode_after_open(opening->mode, dataset->format);
         if (cfio_nc_recall_restore(dataset, memory))
             cfio_nc_dataset_discard(dataset);
         else
@@ -239,9 +209,9 @@ static const char *prepare_second_open(struct attempt *attempt, int format)
     const struct cfio_nc_opening *opening = attempt->opening;
 
     if (!(attempt->dataset = make_shadow(opening->library, format, opening->mode)))
-        return REFUSED;
+        return CFIO_NC_REFUSED;
     attempt->dataset->is_remote = true;
-    attempt->mode = mode_after_open(opening->mode, format);
+    attempt->mode = cfio_nc_mode_after_open(opening->mode, format);
     if (opening->mode & NC_WRITE)
         cfio_nc_dataset_expect_writer(&attempt->file);
     return NULL;
@@ -327,32 +297,20 @@ static void give_up(const struct attempt *attempt)
         (void)unlink(attempt->opening->path);
 }
 
-static bool is_quicker_directly(const struct attempt *attempt)
-{
-    static _Thread_local struct cfio_nc_series series;
-    struct cfio_nc_progress now = {cfio_now_ns(), cfio_stats.calls, cfio_stats.bytes_forwarded};
-
-    return cfio_nc_is_classic(attempt->dataset) &&
-           cfio_nc_series_goes_direct(&series, attempt->opening->path, now);
-}
-
 static const char *attempt_replay(struct attempt *attempt, int *status)
 {
     const struct cfio_nc_opening *opening = attempt->opening;
 
-    if (opening->creates &&
-        !(attempt->dataset = cfio_nc_dataset_make(opening->library, opening->mode)))
-        return REFUSED;
-    if (opening->creates && is_quicker_directly(attempt))
-        return "an unbroken series of files with tiny variables is written faster directly";
     const char *why = open_file(attempt);
     if (why)
         return why;
     /* HDF5 refuses to truncate a file that it has open, but would not know of the server's. */
-    if (opening->creates && !attempt->made_file && !cfio_nc_is_classic(attempt->dataset) &&
-        cfio_nc_dataset_find_netcdf4(&attempt->file)) {
-        *status = EACCES;
-        return NULL;
+    if (opening->creates && !attempt->made_file && cfio_nc_dataset_find_netcdf4(&attempt->file)) {
+        make_new_shadow(attempt);
+        if (attempt->dataset && !cfio_nc_is_classic(attempt->dataset)) {
+            *status = EACCES;
+            return NULL;
+        }
     }
     why = opening->creates ? prepare_create(attempt) : prepare_open(attempt);
     if (!why)
@@ -372,23 +330,53 @@ static bool is_open_for_replay(const char *path)
     return is_open;
 }
 
-const char *cfio_nc_open(const struct cfio_nc_opening *opening, int *status)
+/* Over an old file the real library would wait for earlier commits, as a server does unseen. */
+static bool is_quicker_directly(const struct cfio_nc_opening *opening,
+                                const struct cfio_series *series)
+{
+    return cfio_series_is_direct(series) && !is_open_for_replay(opening->path) &&
+           (cfio_ledger_is_idle() || cfio_nc_is_missing(opening->path) ||
+            !cfio_ledger_has_pending_commits());
+}
+
+static const char *replay(const struct cfio_nc_opening *opening, struct cfio_series *series,
+                          int *status)
 {
     struct attempt attempt = {.opening = opening, .descriptor = -1};
-    const char *why = why_unsuitable(opening);
-
-    if (why)
-        return why;
-    if (!opening->creates && !(opening->mode & NC_WRITE) && !is_open_for_replay(opening->path))
-        return "read-only";
     int64_t begin_ns = cfio_call_begin();
-    why = attempt_replay(&attempt, status);
+
+    cfio_stream_herald();
+    const char *why = attempt_replay(&attempt, status);
     struct cfio_file_stats *stats = attempt.stream ? cfio_stream_stats(attempt.stream) : NULL;
+    struct cfio_nc_pace pace = {.opened_ns = begin_ns};
 
     if (attempt.descriptor >= 0)
         (void)close(attempt.descriptor);
-    if (why || *status)
+    if (why || *status) {
         give_up(&attempt);
-    cfio_call_end(begin_ns, stats);
+    } else if (cfio_nc_is_classic(attempt.dataset)) {
+        pace.series = series;
+        attempt.dataset->pace = pace;
+    }
+    cfio_nc_pace_note(&pace, CFIO_SERIES_OPEN, begin_ns, cfio_call_end(begin_ns, stats), 0);
     return why;
+}
+
+int cfio_nc_open(const struct cfio_nc_opening *opening)
+{
+    const char *why = why_unsuitable(opening);
+    int status = NC_NOERR;
+
+    if (!why && !opening->creates && !(opening->mode & NC_WRITE) &&
+        !is_open_for_replay(opening->path))
+        why = "read-only";
+    if (why)
+        return cfio_nc_open_direct(opening, why, NULL);
+    struct cfio_series *series =
+        opening->mode & NC_NETCDF4 ? NULL : cfio_series_find(opening->library, opening->path);
+
+    if (is_quicker_directly(opening, series))
+        return cfio_nc_open_direct(opening, CFIO_SERIES_REASON, series);
+    why = replay(opening, series, &status);
+    return why ? cfio_nc_open_direct(opening, why, NULL) : status;
 }

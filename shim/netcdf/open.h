@@ -3,6 +3,11 @@
 
 #include "common/netcdf/library.h"
 
+#define CFIO_NC_FORMAT_FLAGS (NC_64BIT_OFFSET | NC_64BIT_DATA | NC_NETCDF4 | NC_CLASSIC_MODEL)
+
+/* A reason for stepping aside. */
+extern const char CFIO_NC_REFUSED[];
+
 /* The arguments of the most general create or open. */
 struct cfio_nc_opening {
     const struct cfio_nc_library *library;
@@ -15,11 +20,11 @@ struct cfio_nc_opening {
     int *ncid;
 };
 
-/*
- * Returns null if the dataset is ours, with the outcome in `status`. Otherwise it has changed
- * nothing, and returns why the real library has to do the work.
- */
-const char *cfio_nc_open(const struct cfio_nc_opening *opening, int *status);
+/* On a client: replays the dataset, or leaves it to the real library. */
+int cfio_nc_open(const struct cfio_nc_opening *opening);
+
+/* What the library makes of the mode of an open, once it has seen the file's format. */
+int cfio_nc_mode_after_open(int mode, int format);
 
 /* False for what the library takes as a URL, or rewrites as a Windows path. */
 bool cfio_nc_is_plain_path(const char *path);

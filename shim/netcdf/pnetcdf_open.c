@@ -13,17 +13,13 @@
 /* By ncid. An entry outlives its dataset, until a create or an open reuses the ncid. */
 static struct {
     _Atomic MPI_File handle;
+    _Atomic bool is_straight; /* and known to be */
     _Atomic int64_t unseen_bytes;
 } datasets[MAX_DATASETS];
 
 static bool is_tracked(int ncid)
 {
     return ncid >= 0 && ncid < MAX_DATASETS;
-}
-
-struct cfio_file *cfio_pnetcdf_file(int ncid)
-{
-    return is_tracked(ncid) ? cfio_file_find_forwarded(datasets[ncid].handle) : NULL;
 }
 
 void cfio_pnetcdf_count_unseen(int ncid, int64_t bytes)
@@ -65,6 +61,22 @@ static bool writes_straight(int ncid)
     return is_straight;
 }
 
+/* Copying the hints takes as long as writing a tiny file, so it waits until a put needs them. */
+struct cfio_file *cfio_pnetcdf_file(int ncid)
+{
+    struct cfio_file *file =
+        is_tracked(ncid) ? cfio_file_find_forwarded(datasets[ncid].handle) : NULL;
+
+    if (!file || cfio_stream_is_local(file->stream))
+        return NULL;
+    if (!datasets[ncid].is_straight)
+        datasets[ncid].is_straight = writes_straight(ncid);
+    if (datasets[ncid].is_straight)
+        return file;
+    datasets[ncid].handle = 0;
+    return NULL;
+}
+
 /* After a create or an open. Inconsistent modes are reported, but the dataset is open. */
 static void note_dataset(int status, const int *ncid, MPI_File handle)
 {
@@ -73,8 +85,8 @@ static void note_dataset(int status, const int *ncid, MPI_File handle)
         return;
     if (!is_tracked(*ncid))
         return;
-    datasets[*ncid].handle =
-        cfio_file_find_forwarded(handle) && writes_straight(*ncid) ? handle : 0;
+    datasets[*ncid].handle = cfio_file_find_forwarded(handle) ? handle : 0;
+    datasets[*ncid].is_straight = false;
     datasets[*ncid].unseen_bytes = 0;
 }
 

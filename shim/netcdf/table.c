@@ -6,6 +6,14 @@
 #include "shim/netcdf/send.h"
 #include "shim/netcdf/shadow.h"
 
+static void end_call(const struct cfio_nc_dataset *dataset, enum cfio_series_call call,
+                     int64_t begin_ns, uint64_t bytes)
+{
+    int64_t took_ns = cfio_call_end(begin_ns, cfio_stream_stats(dataset->stream));
+
+    cfio_nc_pace_note(&dataset->pace, call, begin_ns, took_ns, bytes);
+}
+
 static int handle(int ncid, enum cfio_nc_op op, struct cfio_nc_arg *args)
 {
     struct cfio_nc_dataset *dataset = cfio_nc_dataset_find(ncid);
@@ -21,7 +29,7 @@ static int handle(int ncid, enum cfio_nc_op op, struct cfio_nc_arg *args)
         return cfio_nc_inquire(dataset, &call);
     int64_t begin_ns = cfio_call_begin();
     status = cfio_nc_change(dataset, &call);
-    cfio_call_end(begin_ns, cfio_stream_stats(dataset->stream));
+    end_call(dataset, op == CFIO_NC_SYNC ? CFIO_SERIES_COMMIT : CFIO_SERIES_DEFINE, begin_ns, 0);
     return status;
 }
 
@@ -30,10 +38,11 @@ static int handle(int ncid, enum cfio_nc_op op, struct cfio_nc_arg *args)
 static int end(struct cfio_nc_dataset *dataset, enum cfio_nc_op how)
 {
     struct cfio_file_stats *stats = cfio_stream_stats(dataset->stream);
+    struct cfio_nc_pace pace = dataset->pace;
     int64_t begin_ns = cfio_call_begin();
     int status = cfio_nc_dataset_end(dataset, how);
 
-    cfio_call_end(begin_ns, stats);
+    cfio_nc_pace_note(&pace, CFIO_SERIES_COMMIT, begin_ns, cfio_call_end(begin_ns, stats), 0);
     return status;
 }
 
@@ -83,10 +92,12 @@ static int access_data(int ncid, struct cfio_nc_access access)
     if (status)
         return status;
     int64_t begin_ns = cfio_call_begin();
+    uint64_t bytes_before = dataset->put_bytes;
+
     access.dataset = dataset;
     access.group = ncid & CFIO_NC_GROUP_MASK;
     status = cfio_nc_access(&access);
-    cfio_call_end(begin_ns, cfio_stream_stats(dataset->stream));
+    end_call(dataset, CFIO_SERIES_WRITE, begin_ns, dataset->put_bytes - bytes_before);
     return status;
 }
 

@@ -121,8 +121,10 @@ static int transfer_piece(struct transfer *transfer)
     int status = access->op == CFIO_NC_PUT && !transfer->layout.pointers
                      ? put_piece(transfer, &call, bytes)
                      : transfer_packed(transfer, &call, bytes);
-    if (access->op == CFIO_NC_PUT && cfio_nc_took_effect(status))
+    if (access->op == CFIO_NC_PUT && cfio_nc_took_effect(status)) {
         cfio_stats_forwarded(cfio_stream_stats(access->dataset->stream), bytes);
+        access->dataset->put_bytes += bytes;
+    }
     return status;
 }
 

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define MAX_FRAMES 64
+#define CACHE_WAYS 8
 
 enum {
     IN_NETCDF_OPEN = 1,
@@ -40,11 +41,15 @@ static unsigned classify(const void *return_address)
 /* dladdr walks a whole symbol table, and every open comes from the same few places. */
 static unsigned classify_cached(const void *return_address)
 {
-    static _Atomic uintptr_t cache[251]; /* an address times FLAG_VALUES, plus its flags */
+    static _Atomic uintptr_t
+        cache[1021 + CACHE_WAYS]; /* an address times FLAG_VALUES, plus flags */
     uintptr_t address = (uintptr_t)return_address;
-    _Atomic uintptr_t *slot = &cache[address % CFIO_COUNT(cache)];
+    _Atomic uintptr_t *slot = &cache[address % (CFIO_COUNT(cache) - CACHE_WAYS)];
     uintptr_t entry = *slot;
 
+    /* Two frames of one stack that shared a slot would put each other out for ever. */
+    for (int way = 0; way < CACHE_WAYS && entry && entry / FLAG_VALUES != address; way++)
+        entry = *++slot;
     if (entry / FLAG_VALUES != address)
         *slot = entry = address * FLAG_VALUES + classify(return_address);
     return entry % FLAG_VALUES;

@@ -18,15 +18,29 @@ struct opening {
     bool is_netcdf;
 };
 
+static struct cfio_series *series_of(const char *name)
+{
+    return cfio_series_find(NULL, name);
+}
+
+static void find_opener(void *context)
+{
+    *(bool *)context = cfio_file_caller_opens_netcdf();
+}
+
 static struct opening open_stream(struct cfio_file *file, const char *path, int ranks,
                                   MPI_Info info)
 {
+    bool netcdf_opens = false; /* A local stream does without: at worst a sync then waits. */
     struct cfio_stream_request request = {
         .path = path,
         .kind = CFIO_STREAM_EXTENTS,
         .ranks = ranks,
         .owners = cfio_hint_number(info, "cb_nodes"),
         .stripe_bytes = (uint64_t)cfio_hint_number(info, "striping_unit"),
+        .series = series_of(file->path),
+        .meanwhile = find_opener,
+        .context = &netcdf_opens,
     };
     struct opening opening = {0};
 
@@ -36,8 +50,7 @@ static struct opening open_stream(struct cfio_file *file, const char *path, int 
     opening.plan = *cfio_stream_plan(file->stream);
     opening.is_forwarded = true;
     /* PnetCDF opens a second handle later, for independent access. */
-    opening.is_netcdf =
-        cfio_file_is_netcdf(&opening.plan.identity) || cfio_file_caller_opens_netcdf();
+    opening.is_netcdf = cfio_file_is_netcdf(&opening.plan.identity) || netcdf_opens;
     /* Both pointers start at the end of the file. */
     if (file->amode & MPI_MODE_APPEND)
         cfio_shared_pointer_take(file);
@@ -183,7 +196,7 @@ CFIO_EXPORT int PMPI_File_open(MPI_Comm comm, const char *name, int amode, MPI_I
         await_landing(name);
     int64_t begin_ns = cfio_call_begin();
 
-    if (!(amode & MPI_MODE_RDONLY))
+    if (!(amode & MPI_MODE_RDONLY) && !cfio_series_is_direct(series_of(name)))
         cfio_stream_herald();
     int error = open_real(comm, name, amode, info, handle);
     bool is_open = error == MPI_SUCCESS && *handle != MPI_FILE_NULL;
