@@ -88,12 +88,15 @@ uint64_t cfio_ledger_mark(void)
     return cfio_client_is_on() && board ? board->retired : 0;
 }
 
+bool cfio_ledger_may_know(uint64_t inode)
+{
+    return cfio_client_is_on() && (!board || CFIO_BOARD_SLOT(board, inode));
+}
+
 bool cfio_ledger_await_file(uint64_t inode, uint64_t mark)
 {
-    if (!cfio_client_is_on())
-        return false;
-    if (board && !CFIO_BOARD_SLOT(board, inode))
-        return board->retired != mark;
+    if (!cfio_ledger_may_know(inode))
+        return cfio_client_is_on() && board->retired != mark;
     cfio_ledger_call(&CFIO_MESSAGE(CFIO_OP_AWAIT_FILE, .inode = inode));
     return true;
 }

@@ -13,6 +13,9 @@
 /* Take a mark before the stat that gives the inode for cfio_ledger_await_file. One load. */
 uint64_t cfio_ledger_mark(void);
 
+/* False if it is certain, without leaving the host, that the file has no stream. */
+bool cfio_ledger_may_know(uint64_t inode);
+
 /*
  * Waits until earlier writes to a file have landed. Returns whether the file may have changed
  * since the mark. For an unrelated file, on the ledger's host, this is two loads.

@@ -56,13 +56,19 @@ static void await_commits(struct cfio_scope *scope, struct cfio_place place)
     cfio_ledger_await_commits();
 }
 
+/* A call on an unrelated file is not timed, or a slow one would be reported as a wait. */
+static bool await_file(struct cfio_scope *scope, uint64_t inode, uint64_t mark)
+{
+    if (cfio_ledger_may_know(inode))
+        cfio_scope_may_wait(scope);
+    return cfio_ledger_await_file(inode, mark);
+}
+
 /* Also for an excluded path, which may be a link to a file that is forwarded. */
 static void await_contents(struct cfio_scope *scope, const struct stat *status)
 {
-    if (!cfio_scope_may_be_forwarded(status->st_mode, status->st_uid))
-        return;
-    cfio_scope_may_wait(scope);
-    cfio_ledger_await_file(status->st_ino, cfio_ledger_mark());
+    if (cfio_scope_may_be_forwarded(status->st_mode, status->st_uid))
+        await_file(scope, status->st_ino, cfio_ledger_mark());
 }
 
 uint64_t cfio_order_mark(void)
@@ -75,8 +81,7 @@ bool cfio_order_await_file(struct cfio_scope *scope, struct cfio_place place, ui
 {
     struct statx fresh;
 
-    cfio_scope_may_wait(scope);
-    if (!cfio_ledger_await_file(inode, mark))
+    if (!await_file(scope, inode, mark))
         return false;
     /* NFS has just cached the size from before the landing, and would keep it for seconds. */
     statx(place.directory, place.path, (place.flags & AT_EMPTY_PATH) | AT_STATX_FORCE_SYNC,
@@ -167,15 +172,16 @@ void cfio_order_before_move(struct cfio_place from, struct cfio_place to)
     if (look_at(from, &source) == PRESENT) {
         enum presence presence = look_at(to, &target);
 
-        cfio_scope_may_wait(&scope);
         /* Any file below a directory may be forwarded. */
-        if (S_ISDIR(source.st_mode))
+        if (S_ISDIR(source.st_mode)) {
+            cfio_scope_may_wait(&scope);
             cfio_ledger_await_all();
+        }
         await_contents(&scope, &source);
         if (presence == PRESENT)
             await_contents(&scope, &target);
-        if (presence != UNORDERED && !(is_exempt(from) && is_exempt(to)))
-            cfio_ledger_await_commits();
+        if (presence != UNORDERED)
+            await_commits(&scope, is_exempt(from) ? to : from);
     }
     cfio_scope_leave(&scope, from);
 }

@@ -1,6 +1,6 @@
 /* Each libc wrapper against a ledger that only writes down what it is asked. */
 // sources: shim/guard/*.c common/io_watch.c common/path.c common/real.c common/log.c
-// common/thread.c
+// sources: common/thread.c
 #include "shim/guard/guard.h"
 #include "common/settings.h"
 #include "shim/client.h"
@@ -44,6 +44,8 @@ int __fxstatat(int version, int at, const char *path, struct stat *status, int f
  */
 static char *asked;
 static void (*on_wait)(void);
+static bool is_known;
+static int reported_waits;
 static char directory[] = "/tmp/guard-test-XXXXXX";
 
 _Atomic enum cfio_client_state cfio_client_state;
@@ -70,7 +72,13 @@ uint64_t cfio_ledger_mark(void)
 
 bool cfio_ledger_is_idle(void)
 {
-    return true;
+    return false;
+}
+
+bool cfio_ledger_may_know(uint64_t inode)
+{
+    (void)inode;
+    return is_known;
 }
 
 bool cfio_ledger_await_file(uint64_t inode, uint64_t mark)
@@ -116,9 +124,10 @@ struct cfio_file_stats *cfio_stats_file(const char *path)
     return NULL;
 }
 
-void cfio_stats_span(struct cfio_file_stats *file, enum cfio_span kind, int64_t begin_ns)
+int64_t cfio_stats_span(struct cfio_file_stats *file, enum cfio_span kind, int64_t begin_ns)
 {
     (void)file, (void)kind, (void)begin_ns;
+    return ++reported_waits;
 }
 
 #define ASKS(letters, success)                                                                     \
@@ -439,6 +448,26 @@ static void abort_past_handler(int number)
     abort();
 }
 
+static void take_a_while(void)
+{
+    usleep(1000);
+}
+
+static void only_a_question_to_the_ledger_is_reported(void **state)
+{
+    (void)state;
+    on_wait = take_a_while;
+    reported_waits = 0;
+    assert_true(opened(creat("excluded.own", 0644)) &&
+                rename("excluded.own", "excluded.own.2") == 0);
+    assert_true(unlink("excluded.own.2") == 0 && opened(open("file", O_RDONLY)));
+    assert_int_equal(reported_waits, 0);
+    is_known = true;
+    assert_true(opened(open("file", O_RDONLY)));
+    assert_int_equal(reported_waits, 1);
+    on_wait = NULL;
+}
+
 static void note_handler(void)
 {
     note('x');
@@ -472,6 +501,7 @@ int main(void)
         cmocka_unit_test(some_paths_are_not_ordered),
         cmocka_unit_test(a_descriptor_waits_at_its_first_write),
         cmocka_unit_test(each_duplicate_holds),
+        cmocka_unit_test(only_a_question_to_the_ledger_is_reported),
         cmocka_unit_test(errno_is_the_real_calls),
         cmocka_unit_test(a_listing_shows_only_markers_that_stay),
         cmocka_unit_test(a_child_waits_for_all_and_leaves_its_parent_alone),
