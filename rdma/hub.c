@@ -178,10 +178,12 @@ int cfio_hub_next(struct cfio_hub *hub, struct cfio_hub_event *event, int timeou
 {
     int64_t deadline_ns = cfio_deadline_after(timeout_ms);
 
-    for (bool expired = false; !hub->error; expired = !cfio_deadline_timeout_ms(deadline_ns)) {
-        if (take_event(hub, event))
+    for (bool is_new_round = false; !hub->error; is_new_round = true) {
+        if (take_event(hub, event)) {
+            event->begins_round = is_new_round;
             return 0;
-        if (expired)
+        }
+        if (is_new_round && !cfio_deadline_timeout_ms(deadline_ns))
             return -EAGAIN;
         run_round(hub, deadline_ns);
     }

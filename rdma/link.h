@@ -121,6 +121,8 @@ struct cfio_hub_event {
     /* Aligned to 8, private and valid until the next call. Null: the peer's last event, it left. */
     const void *message;
     size_t bytes;
+    /* Events come in rounds. Each has all that was sent before the last one ended. */
+    bool begins_round;
 };
 
 /*

@@ -75,8 +75,11 @@ static void run(void *unused)
     (void)unused;
     for (;;) {
         struct cfio_hub_event event;
-        int error = cfio_hub_next(hub, &event, cfio_lead_beat());
+        int timeout_ms = cfio_lead_beat();
+        int error = cfio_hub_next(hub, &event, cfio_ledger_has_newcomers() ? 0 : timeout_ms);
 
+        if (error || event.begins_round)
+            cfio_ledger_end_round();
         if (error == -EAGAIN)
             continue;
         errno = -error;

@@ -8,6 +8,9 @@
 #include "server/ledger/roster.h"
 #include "server/ledger/waiters.h"
 
+/* Those that have enrolled in this round, and in the last. */
+static struct cfio_waiter *newcomers, *due;
+
 void cfio_ledger_start(struct cfio_board *board)
 {
     cfio_roster_start(board);
@@ -40,11 +43,33 @@ static void enroll(struct cfio_caller *caller, const struct cfio_message *messag
 
     waiter.reply.plan = message->plan;
     waiter.reply.flags = cfio_roster_enroll(&waiter.reply.plan, caller->index);
-    /* The owners must know that the file is held before its first write comes. */
-    if (!waiter.reply.flags && cfio_roster_is_held(message->plan.identity.inode))
-        cfio_waiters_await_file(waiter, message->plan.identity.inode);
-    else
-        answer_client(&waiter);
+    struct cfio_waiter *newcomer = cfio_waiters_copy(waiter);
+
+    DL_APPEND(newcomers, newcomer);
+}
+
+bool cfio_ledger_has_newcomers(void)
+{
+    return newcomers || due;
+}
+
+void cfio_ledger_end_round(void)
+{
+    struct cfio_waiter *waiter, *next;
+
+    DL_FOREACH_SAFE (due, waiter, next) {
+        uint64_t inode = waiter->reply.plan.identity.inode;
+
+        /* The owners must know that the file is held before its first write comes. */
+        if (!waiter->reply.flags && cfio_roster_is_held(inode))
+            cfio_waiters_await_file(*waiter, inode);
+        else
+            answer_client(waiter);
+        cfio_waiters_free(waiter);
+    }
+    due = newcomers;
+    newcomers = NULL;
+    cfio_waiters_review();
 }
 
 static void handle(struct cfio_caller *caller, const struct cfio_message *message)

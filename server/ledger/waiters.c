@@ -15,12 +15,25 @@ static uint64_t rounds_begun, rounds_over;
 static int round_missing;
 static unsigned next_round_flags; /* zero: none is wanted */
 
+struct cfio_waiter *cfio_waiters_copy(struct cfio_waiter waiter)
+{
+    struct cfio_waiter *copy = cfio_server_checked(malloc(sizeof *copy));
+
+    *copy = waiter;
+    cfio_caller_keep(copy->caller);
+    return copy;
+}
+
+void cfio_waiters_free(struct cfio_waiter *waiter)
+{
+    cfio_caller_drop(waiter->caller);
+    free(waiter);
+}
+
 void cfio_waiters_add(struct cfio_waiter waiter)
 {
-    struct cfio_waiter *added = cfio_server_checked(malloc(sizeof *added));
+    struct cfio_waiter *added = cfio_waiters_copy(waiter);
 
-    *added = waiter;
-    cfio_caller_keep(added->caller);
     DL_APPEND(unreviewed, added);
 }
 
@@ -118,7 +131,6 @@ void cfio_waiters_review(void)
             continue;
         }
         waiter->done(waiter);
-        cfio_caller_drop(waiter->caller);
-        free(waiter);
+        cfio_waiters_free(waiter);
     }
 }

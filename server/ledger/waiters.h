@@ -18,6 +18,10 @@ struct cfio_waiter {
     struct cfio_waiter *prev, *next;
 };
 
+/* A waiter on the heap, which keeps its caller. */
+struct cfio_waiter *cfio_waiters_copy(struct cfio_waiter waiter);
+void cfio_waiters_free(struct cfio_waiter *waiter);
+
 void cfio_waiters_add(struct cfio_waiter waiter);
 
 /* Also waits for the queues of one file, and for no other file's commits. */

@@ -84,14 +84,22 @@ static int replies(void)
     return count;
 }
 
-static struct cfio_message enroll(struct cfio_caller *caller, uint64_t stream, uint64_t inode,
-                                  enum cfio_stream_kind kind)
+static void ask_to_enroll(struct cfio_caller *caller, uint64_t stream, uint64_t inode,
+                          enum cfio_stream_kind kind)
 {
     SEND(*caller, CFIO_OP_ENROLL,
          .plan = {.stream = stream,
                   .identity = {1, inode},
                   .layout = {.block_bytes = stream, .step = 1, .owners = 1},
                   .kind = kind});
+    cfio_ledger_end_round();
+}
+
+static struct cfio_message enroll(struct cfio_caller *caller, uint64_t stream, uint64_t inode,
+                                  enum cfio_stream_kind kind)
+{
+    ask_to_enroll(caller, stream, inode, kind);
+    cfio_ledger_end_round();
     assert_int_equal(replies(), 1);
     return last[CFIO_OP_REPLY];
 }
@@ -120,6 +128,16 @@ static void waiters_cover_earlier_commits_only(void)
     land(12, 0);
     assert_int_equal(replies(), 0);
     land(11, 0);
+    assert_int_equal(replies(), 1);
+}
+
+static void a_hold_just_behind_a_newcomer_reaches_its_owner_first(void)
+{
+    ask_to_enroll(&client, 2, INODE + 1, CFIO_STREAM_EXTENTS);
+    SEND(other, CFIO_OP_HOLD, .inode = INODE + 1, .value = 1);
+    cfio_ledger_end_round();
+    assert_true(sent[CFIO_OP_HELD] == 1 && replies() == 0 && !cfio_ledger_has_newcomers());
+    SEND(server, CFIO_OP_DRAINED, .id = last[CFIO_OP_DRAIN].id);
     assert_int_equal(replies(), 1);
 }
 
@@ -250,6 +268,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(waiters_cover_earlier_commits_only),
+        CASE(a_hold_just_behind_a_newcomer_reaches_its_owner_first),
         CASE(a_commit_may_land_before_its_pledge),
         CASE(a_failed_close_stops_the_job_and_dooms_fences),
         CASE(a_failed_sync_is_forgiven_once_the_program_knows),
