@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <hdf5.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static hid_t write_file(const char *path)
@@ -24,6 +25,10 @@ static hid_t write_file(const char *path)
 static void run(void)
 {
     OK(H5Fclose(write_file("closed.nc")));
+    /* H5Fflush waits for its own file only, so the other must not be landing by then. */
+    if (rank == 0)
+        EXPECT(access(".testfs/release=0", F_OK) != 0 &&
+               stat("closed.nc", &(struct stat){0}) == 0 && access(".testfs/hold", F_OK) != 0);
     hid_t file = write_file("flushed.nc");
 
     if (rank == 0)
