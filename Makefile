@@ -43,9 +43,11 @@ include $(wildcard */rules.mk */*/rules.mk)
 all: $(BUILD)/libcfioshim.so $(if $(CLI_SOURCES),$(BUILD)/cfio)
 
 # -z now: binding a symbol lazily, in a signal handler, takes several KiB of its small stack.
+link_library = $(CC) -shared -pthread $(CFLAGS) $(LIB_LDFLAGS) \
+	-Wl,-z,now,--version-script=shim/exports.map $(LDFLAGS) -o $@ $(filter %.o,$^) -ldl -lm
+
 $(BUILD)/libcfioshim.so: $(LIB_OBJECTS) shim/exports.map
-	$(CC) -shared -pthread $(CFLAGS) $(LIB_LDFLAGS) -Wl,-z,now,--version-script=shim/exports.map \
-		$(LDFLAGS) -o $@ $(LIB_OBJECTS) -ldl -lm
+	$(link_library)
 
 # An archive, so that the command takes only the objects that it calls.
 $(BUILD)/common.a: $(filter $(BUILD)/common/% $(BUILD)/report/%,$(LIB_OBJECTS))

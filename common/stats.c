@@ -39,11 +39,12 @@ void cfio_stats_fold_digits(char *path)
 {
     char *to = path;
 
-    for (const char *from = path; *from; to++) {
-        size_t digits = strspn(from, "0123456789");
+    for (bool after_digit = false; *path; path++) {
+        bool is_digit = *path >= '0' && *path <= '9';
 
-        *to = (char)(digits ? '*' : *from);
-        from += digits ? digits : 1;
+        if (!is_digit || !after_digit)
+            *to++ = (char)(is_digit ? '*' : *path);
+        after_digit = is_digit;
     }
     *to = '\0';
 }

@@ -134,7 +134,10 @@ int cfio_tcp_read(struct cfio_link *link, int64_t deadline_ns, int wake_fd)
     void *room = cfio_fifo_reserve(&link->inbox, READ_BYTES);
     int error = room ? 0 : -ENOMEM;
 
-    while (!error && !(error = await_control(tcp, POLLIN, deadline_ns, wake_fd))) {
+    /* Every output call looks for notices, and a read is the cheaper way to find none. */
+    bool only_looks = deadline_ns == CFIO_DEADLINE_NOW && wake_fd < 0;
+
+    while (!error && (only_looks || !(error = await_control(tcp, POLLIN, deadline_ns, wake_fd)))) {
         ssize_t got = cfio_socket_read(tcp->control, room, READ_BYTES, NULL);
 
         if (got > 0) {
@@ -143,6 +146,8 @@ int cfio_tcp_read(struct cfio_link *link, int64_t deadline_ns, int wake_fd)
         }
         if (got != -EAGAIN)
             error = -ECONNRESET;
+        else if (only_looks)
+            error = -EAGAIN;
     }
     return error;
 }

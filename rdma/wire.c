@@ -74,6 +74,14 @@ static bool piece_fits(const struct cfio_piece *piece)
            piece->first >= 0 && piece->end > piece->first;
 }
 
+static bool record_fits(const struct cfio_message *message)
+{
+    const struct cfio_ref *ref = &message->piece.ref;
+
+    return ref_fits(ref) && (uint64_t)message->value <= CFIO_REPLAY_ANSWER_MAX &&
+           (message->flags <= CFIO_RECORD_ASKED || ref->bytes > CFIO_DRAFT_HEAD_BYTES);
+}
+
 static bool fields_fit(const struct cfio_message *message, int servers)
 {
     switch (message->op) {
@@ -87,7 +95,7 @@ static bool fields_fit(const struct cfio_message *message, int servers)
     case CFIO_OP_WRITE:
         return piece_fits(&message->piece);
     case CFIO_OP_RECORD:
-        return ref_fits(&message->piece.ref) && (uint64_t)message->value <= CFIO_REPLAY_ANSWER_MAX;
+        return record_fits(message);
     case CFIO_OP_COUNTER:
         return message->id < CFIO_STREAM_COUNTERS;
     case CFIO_OP_GROW:

@@ -23,7 +23,7 @@ enum cfio_op {
     CFIO_OP_OPEN,    /* plan; tail: path -> flags: refusal; value: size */
     CFIO_OP_DISCARD, /* stream, which another owner refused */
     CFIO_OP_WRITE,   /* stream, piece */
-    CFIO_OP_RECORD,  /* stream, piece.ref; id: foreseen ns; flags: asked; value: room -> ANSWERs */
+    CFIO_OP_RECORD,  /* stream, piece.ref; flags; id: foreseen ns; value: room -> ANSWERs */
     CFIO_OP_FENCE,   /* stream; id: a horizon that must land before the file changes further */
     CFIO_OP_GROW,    /* stream; value: size */
     CFIO_OP_SHRINK,  /* stream; value: size. Only the lead owner makes the call. */
@@ -97,6 +97,26 @@ enum cfio_refusal {
     CFIO_REFUSAL_LANDING,  /* the same, but only until earlier streams have landed */
     CFIO_REFUSAL_COUNT,
 };
+
+/*
+ * On a network each message costs a round trip, so small records gather in a *draft*: a piece that
+ * the owner knows of, and that the client goes on adding to. It starts with its present length. The
+ * owner reads that whenever someone else waits for the file, so what was added has its place in the
+ * order at once. The client seals the draft before it sends anything else.
+ */
+enum cfio_record_flags {
+    CFIO_RECORD_ASKED = 1,
+    CFIO_RECORD_DRAFT = 2,  /* the reference is to all its room, and is not released */
+    CFIO_RECORD_SEALED = 4, /* the piece of a draft, of which the owner may have read a part */
+};
+
+#define CFIO_DRAFT_HEAD_BYTES CFIO_PIECE_ALIGN
+
+/* A draft's first word. The owner may read it while it changes, so its upper half is a check. */
+static inline uint64_t cfio_wire_draft_word(uint32_t bytes)
+{
+    return (bytes * UINT64_C(0x9e3779b97f4a7c15) & ~(uint64_t)UINT32_MAX) | bytes;
+}
 
 enum cfio_commit_flags {
     CFIO_COMMIT_CLOSE = 1,

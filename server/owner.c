@@ -149,16 +149,46 @@ static void reply_with_state(const struct cfio_owned *stream, struct cfio_caller
                .flags = flags | (stream->file->is_crowded ? CFIO_COMMIT_CROWDED : 0));
 }
 
+static void forget_draft(struct cfio_owned *stream)
+{
+    cfio_caller_drop(stream->drafter);
+    stream->drafter = NULL;
+}
+
+/* Queues what the client has added to its draft by the time that the queue gets there. */
+static void catch_up(struct cfio_owned *stream)
+{
+    if (stream->drafter)
+        append(
+            stream, stream->drafter,
+            &CFIO_MESSAGE(CFIO_OP_RECORD, .flags = CFIO_RECORD_DRAFT, .piece.ref = stream->draft));
+}
+
+static void note_record(struct cfio_owned *stream, struct cfio_caller *caller,
+                        const struct cfio_message *message)
+{
+    forget_draft(stream);
+    if (message->flags & CFIO_RECORD_DRAFT) {
+        stream->drafter = cfio_caller_keep(caller);
+        stream->draft = message->piece.ref;
+    } else {
+        cfio_backlog_add(caller->index, (struct cfio_work){message->piece.ref.bytes, message->id},
+                         cfio_stats_elapsed_ns());
+    }
+}
+
 /* Takes a stream out of the table, when its close is about to be queued. */
 static void delist(struct cfio_owned *stream)
 {
     HASH_DEL(open_streams, stream);
     stream->file->open_streams--;
+    forget_draft(stream);
 }
 
 /* Ends a stream, or only reports its failure, where no client is going to commit it. */
 static void abandon(struct cfio_owned *stream, bool closes)
 {
+    catch_up(stream);
     if (closes)
         delist(stream);
     append(stream, NULL, &CFIO_MESSAGE(CFIO_OP_ABANDON, .flags = closes ? CFIO_COMMIT_CLOSE : 0));
@@ -236,9 +266,7 @@ static void handle_for_stream(struct cfio_owned *stream, struct cfio_caller *cal
             cfio_fatal("rank %d sent a message that does not fit %s; stopping the job",
                        caller->index, stream->path);
         if (message->op == CFIO_OP_RECORD)
-            cfio_backlog_add(caller->index,
-                             (struct cfio_work){message->piece.ref.bytes, message->id},
-                             cfio_stats_elapsed_ns());
+            note_record(stream, caller, message);
         stream->changed = true;
         if (is_held(stream))
             stream->file->has_other_writers = true;
@@ -254,9 +282,10 @@ static void handle_for_closed(struct cfio_caller *caller, const struct cfio_mess
     switch (message->op) {
     case CFIO_OP_WRITE:
     case CFIO_OP_RECORD:
-        cfio_releases_add(&releases, caller, &message->piece.ref);
+        if (!(message->flags & CFIO_RECORD_DRAFT))
+            cfio_releases_add(&releases, caller, &message->piece.ref);
         cfio_releases_send(&releases);
-        if (message->flags)
+        if (message->flags & CFIO_RECORD_ASKED)
             CFIO_REPLY(caller, .failure = EBADF);
         break;
     case CFIO_OP_COMMIT:
@@ -276,9 +305,12 @@ static void drain(const struct cfio_message *message)
     struct cfio_owned *stream, *next;
 
     frozen |= message->flags & CFIO_DRAIN_FINAL;
-    if (message->flags & (CFIO_DRAIN_AUDIT | CFIO_DRAIN_FINAL))
-        HASH_ITER (hh, open_streams, stream, next)
+    HASH_ITER (hh, open_streams, stream, next) {
+        if (message->flags & (CFIO_DRAIN_AUDIT | CFIO_DRAIN_FINAL))
             abandon(stream, message->flags & CFIO_DRAIN_FINAL);
+        else if (message->flags & CFIO_DRAIN_ALL || stream->plan.identity.inode == message->inode)
+            catch_up(stream);
+    }
     pthread_mutex_lock(&cfio_queue_lock);
     cfio_queue_drain(message);
     pthread_mutex_unlock(&cfio_queue_lock);

@@ -44,8 +44,9 @@ void cfio_queue_leave(struct cfio_queue *file)
 /* A worker that starts on a small file's first records takes the processor from its commit. */
 static bool may_linger(const struct cfio_message *message)
 {
-    return message->op == CFIO_OP_WRITE || (message->op == CFIO_OP_RECORD && !message->flags &&
-                                            message->piece.ref.bytes <= SMALL_RECORD_BYTES);
+    if (message->op != CFIO_OP_RECORD || message->flags & CFIO_RECORD_ASKED)
+        return message->op == CFIO_OP_WRITE;
+    return message->flags & CFIO_RECORD_DRAFT || message->piece.ref.bytes <= SMALL_RECORD_BYTES;
 }
 
 static struct lane *lane_of(const struct cfio_queue *file)

@@ -26,7 +26,10 @@ struct cfio_owned {
     int failure;
     bool changed; /* the loop's: it has had a write, a record or a resize */
     int64_t counters[CFIO_STREAM_COUNTERS];
-    struct cfio_replay *replay; /* the replay thread's */
+    struct cfio_caller *drafter; /* the loop's: the client, while it has a draft at `draft` */
+    struct cfio_ref draft;
+    struct cfio_replay *replay; /* the replay thread's, like the next */
+    uint32_t draft_done_bytes;  /* after its head */
     UT_hash_handle hh;          /* in the table of open streams */
 };
 

@@ -207,9 +207,14 @@ void *cfio_staging_reserve(size_t min_bytes, size_t *bytes)
     return base + current * block_bytes + current_used;
 }
 
+struct cfio_ref cfio_staging_peek(size_t bytes)
+{
+    return cfio_region_ref(current * block_bytes + current_used, bytes);
+}
+
 struct cfio_ref cfio_staging_take(size_t bytes)
 {
-    struct cfio_ref ref = cfio_region_ref(current * block_bytes + current_used, bytes);
+    struct cfio_ref ref = cfio_staging_peek(bytes);
 
     current_used += roundup(bytes, CFIO_PIECE_ALIGN);
     pieces_in[current]++;

@@ -21,6 +21,9 @@ void *cfio_staging_reserve(size_t min_bytes, size_t *bytes);
 /* Turns the start of the reserved room into a piece. */
 struct cfio_ref cfio_staging_take(size_t bytes);
 
+/* The reference that such a piece would have. The room lasts until the next reservation. */
+struct cfio_ref cfio_staging_peek(size_t bytes);
+
 /* False if no such piece is in flight. */
 bool cfio_staging_release(uint64_t offset);
 

@@ -11,6 +11,7 @@
 
 struct cfio_channel *cfio_stream_owner(const struct cfio_stream *stream, uint64_t block)
 {
+    cfio_stream_seal();
     return cfio_outbox_channel(cfio_layout_server(&stream->plan.layout, block, cfio_job.servers));
 }
 
@@ -132,6 +133,7 @@ static void settle_and_check(struct cfio_stream *stream, bool flush_if_held)
         int64_t begin_ns = cfio_now_ns();
         struct cfio_message check =
             CFIO_MESSAGE(CFIO_OP_CHECK, .stream = plan->stream, .flags = flush_if_held);
+        cfio_stream_seal();
         cfio_stream_note(stream, cfio_channel_call(channel, &check)->failure);
         cfio_stats_span(stream->stats, CFIO_SPAN_COMMIT, begin_ns);
     }

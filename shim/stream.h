@@ -24,6 +24,7 @@ struct cfio_stream_request {
     int owners;                 /* a hint, or zero */
     uint64_t stripe_bytes;      /* a hint, or zero */
     struct cfio_series *series; /* of extents, or null; see shim/stream_local.h */
+    bool is_unbuffered; /* for a replay: others may rely on each record as soon as it returns */
     /* Optional work for the time that the owner takes. It may be called more than once. */
     void (*meanwhile)(void *context);
     void *context;
@@ -103,7 +104,8 @@ int64_t cfio_stream_counter(struct cfio_stream *stream, unsigned index, int64_t 
 
 /*
  * Reserves room for a record: at least `min_bytes` (at most CFIO_STREAM_RESERVE_MAX), and as much
- * of `*bytes` as one staging block has left, which is stored there. The room is aligned to 64.
+ * of `*bytes` as one staging block has left, which is stored there. The room is aligned as the
+ * lengths of the records are, up to 64.
  * The same thread then calls cfio_stream_publish or cfio_stream_ask, and nothing else in between.
  */
 void *cfio_stream_reserve(struct cfio_stream *stream, size_t min_bytes, size_t *bytes);

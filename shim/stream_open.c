@@ -190,6 +190,7 @@ struct cfio_stream *cfio_stream_open(const struct cfio_stream_request *request, 
         return NULL;
     }
 
+    stream->is_unbuffered = request->is_unbuffered;
     stream->series = plan.is_shared ? NULL : request->series;
     cfio_outbox_lock();
     int64_t begin_ns = cfio_stream_clock(stream);

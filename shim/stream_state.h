@@ -9,8 +9,9 @@ struct cfio_stream {
     struct cfio_file_stats *stats;
     int failure;
     uint64_t foreseen_ns; /* goes with the next record */
-    bool fenced;          /* this rank's changes can no longer overtake an earlier commit */
-    bool has_fences;      /* in its owners' queues, at any time so far */
+    bool is_unbuffered;
+    bool fenced;     /* this rank's changes can no longer overtake an earlier commit */
+    bool has_fences; /* in its owners' queues, at any time so far */
     int64_t counters[CFIO_STREAM_COUNTERS]; /* the lead keeps those of a shared stream */
 
     /* See shim/stream_local.h. */
@@ -32,7 +33,11 @@ int64_t cfio_stream_clock(const struct cfio_stream *stream);
 void cfio_stream_account(const struct cfio_stream *stream, enum cfio_series_call call,
                          int64_t begin_ns, int64_t bytes);
 
-/* The channel to the owner of a block; blocks 0 to owners - 1 have one owner each. */
+/* Seals the client's draft, if it has one. Comes before any other message or reservation. */
+void cfio_stream_seal(void);
+
+/* Does that, and gives the channel to the owner of a block. Blocks 0 to owners - 1 have one each.
+ */
 struct cfio_channel *cfio_stream_owner(const struct cfio_stream *stream, uint64_t block);
 
 /* Keeps the first failure, which is on its way to the program. */

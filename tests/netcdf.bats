@@ -62,6 +62,14 @@ same_at_random() {
     same_in_formats variants assert_forwarded classic netcdf4
 }
 
+@test "a classic file is reopened whatever the length of its header" {
+    same_in_formats long_header assert_forwarded classic cdf2 cdf5
+}
+
+@test "a link into a directory with a backslash steps aside" {
+    same_in_formats backslash assert_direct classic
+}
+
 @test "diskless, in-memory, Zarr and excluded datasets step aside, and the report says why" {
     reported_aside() {
         assert_direct 2400

@@ -6,6 +6,7 @@ load helpers
 
 CONTRACT=$BUILD/tests/links/contract-plain
 SMALL=(--size 101 --records 4 --steps 1)
+DRAFTED=(rows=1 format=classic create=c.nc put 1:print-size=c.nc puts=9)
 FIELD_BYTES=$((101 * 101 * 4 * 2 * 4))
 
 setup() {
@@ -24,7 +25,7 @@ count_packets() {
 # with_device FUNCTION [DIRECTORY]: runs it where verbs work, and sets PACKETS to what the device sent.
 with_device() {
     {
-        declare -p BUILD SHIM PROGRAMS MODEL MPIRUN REPORT CONTRACT SMALL LAUNCH_{PREFIX,OPTIONS}
+        declare -p BUILD SHIM PROGRAMS MODEL MPIRUN REPORT CONTRACT SMALL DRAFTED LAUNCH_{PREFIX,OPTIONS}
         declare -f launch_with launch_preloaded launch_shim count_packets "$1"
         echo "count_packets >before; (cd ${2-.}; $1); count_packets >after"
     } >script
@@ -78,14 +79,16 @@ assert_carried_by_verbs() {
     crash() {
         ulimit -c 0
         launch_shim 2 1 "$PROGRAMS/scenario" format=classic output=a.nc 0:system=a.nc \
-            format=mpiio output=b.nc 1:segv || echo $? >status
+            format=mpiio output=b.nc "${DRAFTED[@]}" 1:segv || echo $? >status
     }
     with_device crash
     mkdir direct
-    (cd direct && launch 2 "$PROGRAMS/scenario" format=classic output=a.nc format=mpiio output=b.nc)
+    (cd direct && launch 2 "$PROGRAMS/scenario" format=classic output=a.nc format=mpiio output=b.nc \
+        "${DRAFTED[@]}" close)
     [[ $(<status) != 137 && -z $(find . -name '*.cfio-pending') ]]
     assert_same_file direct/a.nc a.nc.copy
     assert_same_file direct/b.nc b.nc
+    assert_same_file direct/c.nc c.nc
     ((PACKETS > 2 * 30))
 }
 

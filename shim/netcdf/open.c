@@ -124,8 +124,12 @@ static void make_new_shadow(void *context)
 
 static const char *open_stream(struct attempt *attempt)
 {
-    struct cfio_stream_request request = {attempt->opening->path, CFIO_STREAM_REPLAY, .ranks = 1,
-                                          .meanwhile = make_new_shadow, .context = attempt};
+    struct cfio_stream_request request = {attempt->opening->path,
+                                          CFIO_STREAM_REPLAY,
+                                          .ranks = 1,
+                                          .is_unbuffered = attempt->opening->mode & NC_SHARE,
+                                          .meanwhile = make_new_shadow,
+                                          .context = attempt};
     const char *why = NULL;
 
     attempt->stream = cfio_stream_open(&request, &why);

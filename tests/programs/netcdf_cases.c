@@ -67,6 +67,8 @@ static const struct {
     {"limits", run_limits},
     {"habits", run_habits},
     {"variants", run_variants},
+    {"long_header", run_long_header},
+    {"backslash", run_backslash},
     {"aside", run_aside},
     {"second_open", run_second_open},
     {"late_coordinate", run_late_coordinate},

@@ -1,5 +1,5 @@
-// sources: shim/netcdf/series.c common/stats.c common/timeline.c
-#include "shim/netcdf/series.h"
+// sources: shim/series.c common/stats.c common/timeline.c
+#include "shim/series.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -7,66 +7,121 @@
 
 #include <cmocka.h>
 
-#define FILES 1000
-#define MS    CFIO_NS_PER_MS
+#define US INT64_C(1000)
+#define MS CFIO_NS_PER_MS
 
+/* What a file's open and its close each take, either way. */
 struct habit {
-    uint64_t calls, bytes;
-    int64_t forwarded_ns, direct_ns;
+    int64_t forwarded_ns, direct_ns, bytes;
 };
 
-static struct cfio_nc_series series;
-static struct cfio_nc_progress progress;
+static const struct habit tiny = {100 * US, 30 * US, 0};
 
-static int count_direct(const char *stem, struct habit habit)
+static bool write_file(const char *stem, int number, struct habit habit)
 {
-    int direct = 0;
+    char path[32];
 
-    for (int file = 0; file < FILES; file++) {
-        char path[32];
+    snprintf(path, sizeof path, "%s.%d.nc", stem, number);
+    struct cfio_series *series = cfio_series_find(NULL, path);
+    bool direct = cfio_series_is_direct(series);
+    int64_t took_ns = direct ? habit.direct_ns : habit.forwarded_ns;
 
-        snprintf(path, sizeof path, "%s.%d.nc", stem, file);
-        if (cfio_nc_series_goes_direct(&series, path, progress)) {
-            direct++;
-            progress.now_ns += habit.direct_ns;
-            continue;
-        }
-        progress.now_ns += habit.forwarded_ns;
-        progress.calls += habit.calls;
-        progress.bytes += habit.bytes;
-    }
+    cfio_series_note(series, (struct cfio_series_sample){CFIO_SERIES_OPEN, direct, took_ns, 0});
+    cfio_series_note(series,
+                     (struct cfio_series_sample){CFIO_SERIES_WRITE, direct, 0, habit.bytes});
+    cfio_series_note(series, (struct cfio_series_sample){CFIO_SERIES_COMMIT, direct, took_ns, 0});
     return direct;
 }
 
-static void tiny_variables_go_direct_while_that_is_quicker(void **state)
+static int count_direct(const char *stem, int files, struct habit habit)
 {
-    (void)state;
-    assert_int_equal(count_direct("a", (struct habit){4500, 96000, 5 * MS, 3 * MS}), FILES - 10);
-    /* The storage turns slow: one trial of 500 ms outlasts the rest of the series. */
-    assert_int_equal(count_direct("a", (struct habit){4500, 96000, 5 * MS, 500 * MS}), 1);
+    int direct = 0;
+
+    for (int number = 0; number < files; number++)
+        direct += write_file(stem, number, habit);
+    return direct;
 }
 
-static void another_name_is_forwarded_at_once(void **state)
+static void tiny_files_go_direct_after_50_ms(void **state)
 {
     (void)state;
-    count_direct("b", (struct habit){4500, 96000, 5 * MS, 3 * MS});
-    assert_false(cfio_nc_series_goes_direct(&series, "restart.nc", progress));
+    assert_int_equal(count_direct("tiny", 1000, tiny), 750);
+    assert_false(cfio_series_is_direct(cfio_series_find(NULL, "restart.1.nc")));
+    assert_false(cfio_series_is_direct(cfio_series_find(&tiny, "tiny.1.nc")));
 }
 
-static void data_or_computing_keeps_a_series_forwarded(void **state)
+static void interleaved_series_keep_their_own_accounts(void **state)
+{
+    int small = 0, large = 0;
+
+    (void)state;
+    for (int number = 0; number < 1000; number++) {
+        small += write_file("station", number, tiny);
+        large += write_file("history", number, (struct habit){100 * US, 30 * US, 1 << 20});
+    }
+    assert_int_equal(small, 750);
+    assert_int_equal(large, 0);
+}
+
+static void stalls_earn_no_trial(void **state)
 {
     (void)state;
-    assert_int_equal(count_direct("data", (struct habit){4500, 64 << 20, 5 * MS, MS}), 0);
-    assert_int_equal(count_direct("work", (struct habit){4500, 96000, 100 * MS, MS}), 0);
-    assert_int_equal(count_direct("few", (struct habit){0, 0, MS, 0}), 0);
+    assert_int_equal(count_direct("stalled", 120, (struct habit){900 * MS, 0, 0}), 0);
+}
+
+static void slow_storage_ends_a_series_at_once(void **state)
+{
+    (void)state;
+    count_direct("slow", 1000, tiny);
+    /* The next trial is 20 times the lost 500 ms away, less the 50 ms in hand. */
+    assert_int_equal(count_direct("slow", 44900, (struct habit){100 * US, 500 * MS, 0}), 1);
+    assert_int_equal(count_direct("slow", 200, (struct habit){100 * US, 500 * MS, 0}), 1);
+}
+
+static void failed_trials_grow_rare(void **state)
+{
+    (void)state;
+    /* Each lasts for 25 files, and 250, 500, 1,000 and so on come between them. */
+    assert_in_range(count_direct("close", 100000, (struct habit){100 * US, 200 * US, 0}), 200, 210);
+}
+
+static void forwarding_is_measured_again_after_a_long_success(void **state)
+{
+    (void)state;
+    assert_int_equal(count_direct("long", 100000, tiny), 100000 - 2 * 250);
+}
+
+static void a_veto_starts_a_series_over(void **state)
+{
+    (void)state;
+    count_direct("veto", 1000, tiny);
+    cfio_series_veto(cfio_series_find(NULL, "veto.7.nc"));
+    assert_int_equal(count_direct("veto", 251, tiny), 1);
+}
+
+static void a_great_many_names_are_forwarded(void **state)
+{
+    static char writers[2000];
+
+    (void)state;
+    for (size_t i = 0; i < sizeof writers; i++)
+        cfio_series_find(&writers[i], "a");
+    assert_null(cfio_series_find(NULL, "one more"));
+    assert_int_equal(count_direct("late", 1000, tiny), 0);
+    assert_true(cfio_series_is_direct(cfio_series_find(NULL, "tiny.22.nc")));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(tiny_variables_go_direct_while_that_is_quicker),
-        cmocka_unit_test(another_name_is_forwarded_at_once),
-        cmocka_unit_test(data_or_computing_keeps_a_series_forwarded),
+        cmocka_unit_test(tiny_files_go_direct_after_50_ms),
+        cmocka_unit_test(interleaved_series_keep_their_own_accounts),
+        cmocka_unit_test(stalls_earn_no_trial),
+        cmocka_unit_test(slow_storage_ends_a_series_at_once),
+        cmocka_unit_test(failed_trials_grow_rare),
+        cmocka_unit_test(forwarding_is_measured_again_after_a_long_success),
+        cmocka_unit_test(a_veto_starts_a_series_over),
+        cmocka_unit_test(a_great_many_names_are_forwarded),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -28,6 +28,8 @@ void run_limits(void);
 void run_habits(void);
 
 void run_variants(void);
+void run_long_header(void);
+void run_backslash(void);
 void run_aside(void);
 void run_second_open(void);
 void run_late_coordinate(void);

@@ -78,6 +78,40 @@ void run_variants(void)
     CHECK(nc_delete("../padded.nc"));
 }
 
+/* Headers that end before, around and after the 256 KiB from which the shim tries to read one. */
+void run_long_header(void)
+{
+    static char text[300 << 10];
+    size_t lengths[] = {1, 250 << 10, (256 << 10) - 120, (256 << 10) - 60, sizeof text}, length;
+    int ncid, mode;
+
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++) {
+        char path[32];
+
+        snprintf(path, sizeof path, "header.%zu.nc", i);
+        ncid = create_history(path, 0);
+        CHECK(nc_put_att_text(ncid, NC_GLOBAL, "text", lengths[i], text));
+        CHECK(nc_enddef(ncid));
+        for (size_t record = 0; record < 40; record++)
+            put_record(ncid, record);
+        CHECK(nc_close(ncid));
+        CHECK(stat(path, &(struct stat){0})); /* It has landed, and so is read again. */
+        CHECK(nc_open(path, NC_WRITE, &ncid));
+        CHECK(nc_inq_attlen(ncid, NC_GLOBAL, "text", &length));
+        CHECK(nc_inq_format_extended(ncid, NULL, &mode));
+        fprintf(results, "%zu letters, mode %x\n", length, mode);
+        show_history(ncid);
+        append_and_close(ncid);
+    }
+}
+
+/* The library would turn the backslash of the resolved path into a slash. */
+void run_backslash(void)
+{
+    CHECK(mkdir("a\\b", 0777) || symlink("a\\b", "link"));
+    write_history("link/file.nc", 0);
+}
+
 /* Everything here is left to the library. The test excludes excluded.nc. */
 void run_aside(void)
 {

@@ -2,8 +2,10 @@
  * Steps on datasets, which all ranks take. The open ones form a stack, and steps use its top.
  *
  *     format=NAME        for datasets opened from now on; see dataset.c
+ *     rows=COUNT         of a record, for those and for the top one, which must be MPI-IO
  *     create=PATH, append=PATH, put, sync, redefine, close
  *     output=PATH        create, put and close
+ *     outputs=STEM,COUNT, puts=COUNT    that many, without a barrier between them
  *     get                checks the last record
  *     put-until-error    prints the error, and closes
  *     close-with-error   prints the error that the close must return
@@ -12,6 +14,8 @@
 #include "tests/programs/scenario/dataset.h"
 #include "tests/programs/scenario/steps.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -19,11 +23,11 @@
 
 static const struct dataset_format *format;
 static struct dataset stack[16];
-static int depth;
+static int depth, rows = ROWS;
 
 static struct dataset *push(void)
 {
-    stack[depth] = (struct dataset){.format = format, .comm = MPI_COMM_WORLD, .rows = ROWS};
+    stack[depth] = (struct dataset){.format = format, .comm = MPI_COMM_WORLD, .rows = rows};
     return &stack[depth++];
 }
 
@@ -59,6 +63,14 @@ STEP(choose_format)
     return format ? NULL : "no such format";
 }
 
+STEP(choose_rows)
+{
+    rows = (int)strtol(first, NULL, 10);
+    if (depth)
+        top()->rows = top()->own_rows = rows;
+    return NULL;
+}
+
 STEP(create)
 {
     return dataset_create(push(), first);
@@ -72,6 +84,15 @@ STEP(append)
 STEP(put)
 {
     return put_record(top());
+}
+
+STEP(put_many)
+{
+    const char *error = NULL;
+
+    for (long left = strtol(first, NULL, 10); left > 0 && !error; left--)
+        error = put_record(top());
+    return error;
 }
 
 STEP(sync_top)
@@ -94,6 +115,18 @@ STEP(output)
     const char *error = write_whole(push(), first);
 
     depth--;
+    return error;
+}
+
+STEP(output_many)
+{
+    const char *error = NULL;
+    char path[PATH_MAX];
+
+    for (long left = strtol(second, NULL, 10); left > 0 && !error; left--) {
+        snprintf(path, sizeof path, "%s.%ld.nc", first, left);
+        error = output(path, "");
+    }
     return error;
 }
 
@@ -147,6 +180,9 @@ STEP(delete_file)
 
 const struct step dataset_steps[] = {
     {"format", choose_format},
+    {"rows", choose_rows},
+    {"puts", put_many},
+    {"outputs", output_many},
     {"create", create},
     {"append", append},
     {"put", put},
