@@ -119,7 +119,7 @@ static void await_events(struct cfio_hub *hub, int64_t deadline_ns)
     bool napping = now_ns < hub->nap_until_ns;
     int timeout_ms = cfio_deadline_timeout_ms(MIN(deadline_ns, cfio_door_deadline(hub->door)));
 
-    if (cfio_shm_hub_is_expectant(hub->shm, now_ns))
+    if (!cfio_link_config.is_oversubscribed && cfio_shm_hub_is_expectant(hub->shm, now_ns))
         timeout_ms = 0;
     if (timeout_ms && napping)
         timeout_ms = NAP_MS;

@@ -59,7 +59,7 @@ static int await_frame(struct cfio_link *link, size_t offset, struct cfio_frame 
 
 void cfio_link_herald(struct cfio_link *link)
 {
-    if (link->backend->herald)
+    if (link->backend->herald && !cfio_link_config.is_oversubscribed)
         link->backend->herald(link);
 }
 
@@ -71,7 +71,7 @@ static int await_reply(struct cfio_link *link, size_t offset, struct cfio_frame 
 
     if (link->sleeps_left) {
         link->sleeps_left--;
-    } else {
+    } else if (!cfio_link_config.is_oversubscribed) {
         int64_t until_ns = cfio_now_ns() + POLL_NS;
 
         cfio_link_herald(link);

@@ -25,9 +25,10 @@ struct cfio_address {
 struct cfio_link_config {
     unsigned char secret[32]; /* the job's; a connection without it is dropped */
     enum cfio_transport transport;
-    int host;  /* equal for exactly the ranks that can share memory */
-    int hosts; /* with 1, sockets bind to loopback */
-    int rank;  /* in the whole launch, for messages */
+    int host;               /* equal for exactly the ranks that can share memory */
+    int hosts;              /* with 1, sockets bind to loopback */
+    int rank;               /* in the whole launch, for messages */
+    bool is_oversubscribed; /* the host has more ranks than processors, so nobody polls */
 };
 
 /* Called once, before anything else here. Prints the cause if the transport is unusable. */

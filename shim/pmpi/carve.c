@@ -126,11 +126,15 @@ static void share_roles(struct carve *carve)
 
 static int set_up_links(const struct carve *carve)
 {
+    int host_ranks;
+
+    CFIO_MPI(PMPI_Comm_size, carve->host, &host_ranks);
     struct cfio_link_config config = {
         .transport = cfio_settings.transport,
         .host = carve->self.host,
         .hosts = carve->decision.hosts,
         .rank = carve->rank,
+        .is_oversubscribed = host_ranks > sysconf(_SC_NPROCESSORS_ONLN),
     };
 
     memcpy(config.secret, carve->decision.secret, sizeof config.secret);
