@@ -32,8 +32,8 @@ class Case:
 DEFAULTS = {"steps": 8, "compute_ms": 300, "fields": 16, "rows": 1024, "columns": 1024}
 ODD = {"fields": 11, "rows": 731, "columns": 1201, "compute_ms": 200}
 DOUBLE = {**ODD, "value_bytes": 8}
-TINY = {"fields": 100, "rows": 32, "columns": 32, "steps": 30, "compute_ms": 20}
 HUGE = {"fields": 1, "rows": 16384, "columns": 16384, "steps": 6, "compute_ms": 2500}
+TCP = {"CFIO_TRANSPORT": "tcp"}
 
 MAIN = [
     Case("mpiio", "mpiio", goal=1.5),
@@ -61,30 +61,49 @@ WIDE = [
     Case("classic-per-rank", "classic", {**ODD, "rows": 243, "file_per_rank": 1}, clients=3),
     Case("deflated-per-rank", "netcdf4", {**ODD, "rows": 61, "file_per_rank": 1}, clients=3),
     Case("pnetcdf-tiled", "pnetcdf", {**ODD, "rows": 365, "columns": 601}, clients=4),
-    Case("mpiio-4k", "mpiio", TINY),
-    Case("classic-4k", "classic", TINY),
-    Case("netcdf4-4k", "netcdf4-plain", TINY),
-    Case("pnetcdf-4k", "pnetcdf", TINY),
-    *(
-        Case(f"{writer}-4k-few", writer, {**TINY, "fields": 16})
-        for writer in ("mpiio", "classic", "pnetcdf")
-    ),
     Case("mpiio-1g", "mpiio", HUGE),
     Case("classic-1g", "classic", HUGE),
-    Case("mpiio-tcp", "mpiio", ODD, settings={"CFIO_TRANSPORT": "tcp"}),
-    Case("classic-tcp", "classic", ODD, settings={"CFIO_TRANSPORT": "tcp"}),
+    Case("mpiio-tcp", "mpiio", ODD, settings=TCP),
+    Case("classic-tcp", "classic", ODD, settings=TCP),
 ]
 
-# Whole jobs with no computing to hide behind.
-BUSY = {"compute_ms": 0, "steps": 24}
+# 16 fields of 4 KiB. A long run shows where a series settles.
+FOUR_K = {"rows": 32, "columns": 32, "steps": 100, "compute_ms": 10}
+APPEND = {**FOUR_K, "append": 1}
+LONG = {"steps": 1200, "compute_ms": 1}
+TINY = {"rows": 4, "columns": 4, "compute_ms": 10}
+PLAIN = ("mpiio", "classic", "pnetcdf")
+SMALL = [
+    *(Case(f"{each}-4k", each, FOUR_K) for each in (*PLAIN, "netcdf4-plain", "parallel")),
+    *(Case(f"{each}-4k-100", each, {**FOUR_K, "fields": 100}) for each in PLAIN),
+    *(Case(f"{each}-4k-append", each, APPEND) for each in (*PLAIN, "netcdf4-plain")),
+    Case("classic-4k-reopen", "classic-reopen", {**FOUR_K, "append": 2}),
+    Case("classic-4k-append-one", "classic", {**APPEND, "fields": 1}),
+    *(Case(f"{each}-tiny-fields", each, {**TINY, "fields": 700, "steps": 150}) for each in PLAIN),
+    *(
+        Case(f"{each}-tiny-files", each, {**TINY, "fields": 4, "files": 300, "steps": 20})
+        for each in PLAIN
+    ),
+    Case("mpiio-4k-tcp", "mpiio", {**FOUR_K, "steps": 30}, settings=TCP),
+    Case("classic-4k-tcp", "classic", {**FOUR_K, "steps": 30}, settings=TCP),
+    Case("netcdf4-plain-4k-tcp", "netcdf4-plain", FOUR_K, settings=TCP),
+    *(
+        Case(f"{each}-4k-{name}tcp-long", each, {**options, **LONG}, settings=TCP)
+        for name, options in (("", FOUR_K), ("append-", APPEND))
+        for each in ("mpiio", "classic")
+    ),
+]
+
+# Whole jobs of a little over a second, with no computing to hide behind.
+BUSY = {"compute_ms": 0}
 MANY = {"compute_ms": 0, "fields": 1500, "rows": 4, "columns": 4}
 JOBS = [
-    Case("job-mpiio", "mpiio", {**BUSY, "steps": 48}),
-    Case("job-classic", "classic", BUSY),
-    Case("job-deflated", "netcdf4", {**BUSY, "steps": 6}),
-    Case("job-classic-1500", "classic", {**MANY, "steps": 900}),
-    Case("job-netcdf4-1500", "netcdf4-plain", {**MANY, "steps": 6}),
-    Case("job-pnetcdf-1500", "pnetcdf", {**MANY, "steps": 500}),
+    Case("job-mpiio", "mpiio", {**BUSY, "steps": 24}),
+    Case("job-classic", "classic", {**BUSY, "steps": 14}),
+    Case("job-deflated", "netcdf4", {**BUSY, "steps": 3}),
+    Case("job-classic-1500", "classic", {**MANY, "steps": 360}),
+    Case("job-netcdf4-1500", "netcdf4-plain", {**MANY, "steps": 3}),
+    Case("job-pnetcdf-1500", "pnetcdf", {**MANY, "steps": 220}),
 ]
 
 # Each also runs with ten times the count that its name ends in.

@@ -88,6 +88,15 @@ class Bench(Launcher):
         ratios = [figure(shim / copy), verdict(shim / direct, 1.1)]
         yield [case.name, *map(spread, times.values()), *ratios, forwarded(run)]
 
+    def _alternate(self, case: Case, measure: Callable[[Run], float]) -> Rows:
+        rounds = [(self.run(case, "shim"), self.run(case, "direct")) for _ in range(JOB_ROUNDS)]
+        shim, direct = ([measure(run) for run in runs] for runs in zip(*rounds))
+        ratio = verdict(median(shim) / median(direct), 1.1)
+        yield [case.name, spread(shim), spread(direct), ratio, forwarded(rounds[0][0])]
+
+    def small(self, case: Case) -> Rows:
+        return self._alternate(case, lambda run: 1e3 * median(warm(run)))
+
     def growth(self, case: Case) -> Rows:
         what = case.name.rpartition("-")[2]
         counts = [case.options[what] * factor for factor in (1, 10)]
@@ -97,10 +106,7 @@ class Bench(Launcher):
         yield [case.name, " and ".join(map(str, counts)), *each, forwarded(runs[1])]
 
     def job(self, case: Case) -> Rows:
-        rounds = [(self.run(case, "shim"), self.run(case, "direct")) for _ in range(JOB_ROUNDS)]
-        shim, direct = ([run.wall_s for run in runs] for runs in zip(*rounds))
-        ratio = verdict(median(shim) / median(direct), 1.1)
-        yield [case.name, spread(shim), spread(direct), ratio, forwarded(rounds[0][0])]
+        return self._alternate(case, lambda run: run.wall_s)
 
     @contextlib.contextmanager
     def _slow_storage(self, mb_per_s: int) -> Iterator[Path]:
@@ -199,6 +205,11 @@ TABLES = [
         "Other callers, layouts and sizes: milliseconds in output calls for a step",
         "Case|memcpy|Shim|Direct|Shim / memcpy|Shim / direct|Forwarded",
         [(Bench.wide, case) for case in cases.WIDE],
+    ),
+    Table(
+        "Small output: microseconds in output calls for a step",
+        "Case|Shim|Direct|Shim / direct|Forwarded",
+        [(Bench.small, case) for case in cases.SMALL],
     ),
     Table(
         "Microseconds in output calls for each tiny variable, or each file that is open at once",

@@ -204,6 +204,15 @@ int64_t cfio_stats_span(struct cfio_file_stats *file, enum cfio_span kind, int64
     return took_ns;
 }
 
+uint64_t cfio_stats_activity(void)
+{
+    uint64_t activity = cfio_stats.calls;
+
+    for (size_t index = 0; index < CFIO_STATS_REASONS; index++)
+        activity += cfio_stats.reasons[index].bytes;
+    return activity;
+}
+
 void cfio_stats_count(enum cfio_counter counter, uint64_t amount)
 {
     cfio_stats.counters[counter] += amount;

@@ -51,6 +51,9 @@ void cfio_stats_direct(struct cfio_file_stats *file, uint64_t bytes, const char 
 /* Records the time from `begin_ns`, a value of cfio_now_ns, until now, and returns it. */
 int64_t cfio_stats_span(struct cfio_file_stats *file, enum cfio_span kind, int64_t begin_ns);
 
+/* A number that changes whenever the program writes output, either way. */
+uint64_t cfio_stats_activity(void);
+
 void cfio_stats_count(enum cfio_counter counter, uint64_t amount);
 
 /* A client's staging buffer: bytes not yet written, bytes of memory held, and its cap. */

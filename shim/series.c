@@ -10,20 +10,20 @@
 #define MAX_SERIES 1024
 
 /* The debt that earns a trial. No call adds more than the second, so a few stalls earn none. */
-#define TRIAL_NS    (50 * CFIO_NS_PER_MS)
-#define MAX_DEBT_NS 200000
+#define TRIAL_NS    (30 * CFIO_NS_PER_MS)
+#define MAX_DEBT_NS 120000
 
 /* Longer forwarded calls waited for something else, and say nothing of the next. */
 #define MAX_SAMPLE_NS (5 * CFIO_NS_PER_MS)
 
 /* Direct calls may start this far behind, and keep at most the second against slow ones. */
 #define ALLOWANCE_NS (5 * CFIO_NS_PER_MS)
-#define MAX_GAIN_NS  TRIAL_NS
+#define MAX_GAIN_NS  (50 * CFIO_NS_PER_MS)
 
 /* What a slow direct call has lost is at most the inverse of this, as a share of the time. */
 #define PATIENCE 20
 
-#define MAX_DIRECT_NS (100 * TRIAL_NS)
+#define MAX_DIRECT_NS (5 * CFIO_NS_PER_S)
 
 struct account {
     int64_t debt_ns;
@@ -117,8 +117,9 @@ static void note_direct(struct cfio_series *series, struct cfio_series_sample sa
     int64_t usual_ns =
         account->forwarded_ns[sample.call] / MAX(account->forwarded_calls[sample.call], 1);
 
-    account->direct_ns += sample.took_ns;
-    account->gain_ns = MIN(account->gain_ns + usual_ns - sample.took_ns, MAX_GAIN_NS);
+    account->direct_ns += sample.took_ns * (1 + sample.untimed);
+    account->gain_ns =
+        MIN(account->gain_ns + (usual_ns - sample.took_ns) * (1 + sample.untimed), MAX_GAIN_NS);
     /* Forwarding may have become cheaper, so a long success ends too. */
     if (account->gain_ns >= 0 && account->direct_ns < MAX_DIRECT_NS)
         return;

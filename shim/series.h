@@ -25,10 +25,14 @@ struct cfio_series_sample {
     bool was_direct;
     int64_t took_ns;
     int64_t least_direct_ns; /* what a forwarded call has certainly saved */
+    int untimed;             /* like calls that a direct one also stands for */
 };
 
 /* Not even the page cache takes small writes faster. */
 #define CFIO_SERIES_NS_PER_BYTE 1
+
+/* CFIO_SERIES_SAMPLE(CFIO_SERIES_OPEN, .took_ns = took_ns) */
+#define CFIO_SERIES_SAMPLE(...) ((struct cfio_series_sample){.call = __VA_ARGS__})
 
 struct cfio_series;
 

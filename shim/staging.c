@@ -22,6 +22,9 @@ enum {
 /* Kept warm beyond what is in use, so that the next output step finds its pages ready. */
 #define AHEAD_BYTES (128 * CFIO_MIB)
 
+/* Warming slows the program's output calls, so beyond a margin it gives way to them. */
+#define OUTPUT_PAUSE_NS (200 * CFIO_NS_PER_MS)
+
 struct stack {
     uint32_t *blocks;
     size_t count;
@@ -249,12 +252,11 @@ void cfio_staging_report(void)
                        block_count * block_bytes);
 }
 
-static void sleep_and_measure(void)
+static void sleep_and_measure(int64_t sleep_ns)
 {
-    struct timespec until;
+    int64_t until_ns = cfio_now_ns() + sleep_ns;
+    struct timespec until = {until_ns / CFIO_NS_PER_S, until_ns % CFIO_NS_PER_S};
 
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_sec++;
     if (pthread_cond_clockwait(&wanted, &lock, CLOCK_MONOTONIC, &until) != ETIMEDOUT)
         return;
     pthread_mutex_unlock(&lock);
@@ -265,6 +267,7 @@ static void sleep_and_measure(void)
 
 bool cfio_staging_tend(void)
 {
+    uint64_t activity = cfio_stats_activity();
     bool worked = false;
 
     pthread_mutex_lock(&lock);
@@ -280,7 +283,9 @@ bool cfio_staging_tend(void)
         worked = true;
     }
     if (!worked)
-        sleep_and_measure();
+        sleep_and_measure(CFIO_NS_PER_S);
+    else if (!give_back && warm.count > ahead_blocks / 4 + 1 && cfio_stats_activity() != activity)
+        sleep_and_measure(OUTPUT_PAUSE_NS);
     pthread_mutex_unlock(&lock);
     return worked;
 }

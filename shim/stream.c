@@ -32,10 +32,12 @@ int64_t cfio_stream_clock(const struct cfio_stream *stream)
 void cfio_stream_account(const struct cfio_stream *stream, enum cfio_series_call call,
                          int64_t begin_ns, int64_t bytes)
 {
-    cfio_series_note(
-        stream->series,
-        (struct cfio_series_sample){call, stream->is_local, cfio_stream_clock(stream) - begin_ns,
-                                    bytes ? LEAST_WRITE_NS + bytes * CFIO_SERIES_NS_PER_BYTE : 0});
+    int64_t least_ns = bytes ? LEAST_WRITE_NS + bytes * CFIO_SERIES_NS_PER_BYTE : 0;
+
+    cfio_series_note(stream->series,
+                     CFIO_SERIES_SAMPLE(call, .was_direct = stream->is_local,
+                                        .took_ns = cfio_stream_clock(stream) - begin_ns,
+                                        .least_direct_ns = least_ns));
 }
 
 int cfio_stream_unlock(const struct cfio_stream *stream)

@@ -10,6 +10,10 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+/* Timing a tiny put takes a good part as long as making it, so of many only some are timed. */
+#define TINY_PUT_BYTES 1024
+#define SAMPLE_PERIOD  7
+
 struct direct {
     NC_Dispatch table; /* the library's, but for the functions below */
     const NC_Dispatch *real;
@@ -18,6 +22,7 @@ struct direct {
     const char *why;
     ino_t held_inode; /* or zero */
     struct cfio_nc_pace pace;
+    uint64_t tiny_puts;
 };
 
 /* If two libraries use one slot, the second dataset's bytes are not counted. */
@@ -36,8 +41,26 @@ static int64_t clock_of(const struct cfio_nc_pace *pace)
 static int end_call(struct cfio_nc_pace pace, enum cfio_series_call call, int64_t begin_ns,
                     int status)
 {
-    cfio_nc_pace_note(&pace, call, begin_ns, clock_of(&pace) - begin_ns, 0);
+    cfio_nc_pace_note(&pace, begin_ns,
+                      CFIO_SERIES_SAMPLE(call, .took_ns = clock_of(&pace) - begin_ns));
     return status;
+}
+
+/* Zero for some of the calls that the library refuses. */
+static size_t bytes_of(const NC_Dispatch *real, int ncid, int varid, const size_t *count,
+                       nc_type type)
+{
+    nc_type file_type;
+    int rank;
+
+    if (cfio_nc_inq_var(real, ncid, varid, &file_type, &rank, NULL) || (rank && !count))
+        return 0;
+    size_t bytes = cfio_nc_atomic_bytes(cfio_nc_memory_type(type, file_type));
+    if (!bytes)
+        (void)real->inq_type(ncid, file_type, NULL, &bytes);
+    for (int d = 0; d < rank; d++)
+        bytes *= count[d];
+    return bytes;
 }
 
 /* `stride` is null for an array call. */
@@ -46,25 +69,23 @@ static int put(int ncid, int varid, const size_t *start, const size_t *count,
 {
     struct direct *direct = *slot_of(ncid);
     const NC_Dispatch *real = direct->real;
-    int64_t begin_ns = clock_of(&direct->pace);
-    nc_type file_type;
-    int rank;
+    size_t bytes = bytes_of(real, ncid, varid, count, type);
+    bool is_sampled = bytes < TINY_PUT_BYTES && ++direct->tiny_puts > SAMPLE_PERIOD;
+    int64_t begin_ns =
+        is_sampled && direct->tiny_puts % SAMPLE_PERIOD ? 0 : clock_of(&direct->pace);
 
     /* One call may come back through the table as many. */
     direct->handle->table = real;
     int status = stride ? real->put_vars(ncid, varid, start, count, stride, values, type)
                         : real->put_vara(ncid, varid, start, count, values, type);
     direct->handle->table = &direct->table;
-    if (!cfio_nc_took_effect(status) || cfio_nc_inq_var(real, ncid, varid, &file_type, &rank, NULL))
-        return status;
-
-    size_t bytes = cfio_nc_atomic_bytes(cfio_nc_memory_type(type, file_type));
-    if (!bytes)
-        (void)real->inq_type(ncid, file_type, NULL, &bytes);
-    for (int d = 0; d < rank; d++)
-        bytes *= count[d];
-    cfio_stats_direct(direct->stats, bytes, direct->why);
-    return end_call(direct->pace, CFIO_SERIES_WRITE, begin_ns, status);
+    if (cfio_nc_took_effect(status))
+        cfio_stats_direct(direct->stats, bytes, direct->why);
+    if (begin_ns)
+        cfio_nc_pace_note(&direct->pace, begin_ns,
+                          CFIO_SERIES_SAMPLE(CFIO_SERIES_WRITE, .took_ns = cfio_now_ns() - begin_ns,
+                                             .untimed = is_sampled ? SAMPLE_PERIOD - 1 : 0));
+    return status;
 }
 
 static int put_array(int ncid, int varid, const size_t *start, const size_t *count,
@@ -132,7 +153,7 @@ static void watch(const struct cfio_nc_opening *opening, int ncid, const char *w
         free(direct);
         return;
     }
-    *direct = (struct direct){*handle->table, handle->table, handle, stats, why, 0, pace};
+    *direct = (struct direct){*handle->table, handle->table, handle, stats, why, 0, pace, 0};
     direct->table.put_vara = put_array;
     direct->table.put_vars = put;
     direct->table._enddef = enddef_direct;

@@ -362,7 +362,9 @@ static const char *replay(const struct cfio_nc_opening *opening, struct cfio_ser
         pace.series = series;
         attempt.dataset->pace = pace;
     }
-    cfio_nc_pace_note(&pace, CFIO_SERIES_OPEN, begin_ns, cfio_call_end(begin_ns, stats), 0);
+    cfio_nc_pace_note(
+        &pace, begin_ns,
+        CFIO_SERIES_SAMPLE(CFIO_SERIES_OPEN, .took_ns = cfio_call_end(begin_ns, stats)));
     return why;
 }
 

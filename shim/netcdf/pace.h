@@ -15,15 +15,14 @@ struct cfio_nc_pace {
     bool is_direct;
 };
 
-/* A `begin_ns` of zero marks a call within another, which is not timed. */
-static inline void cfio_nc_pace_note(const struct cfio_nc_pace *pace, enum cfio_series_call call,
-                                     int64_t begin_ns, int64_t took_ns, uint64_t bytes)
+/* A `begin_ns` of zero marks a call that was not timed. */
+static inline void cfio_nc_pace_note(const struct cfio_nc_pace *pace, int64_t begin_ns,
+                                     struct cfio_series_sample sample)
 {
     if (!pace->series || !begin_ns)
         return;
-    cfio_series_note(pace->series,
-                     (struct cfio_series_sample){call, pace->is_direct, took_ns,
-                                                 (int64_t)bytes * CFIO_SERIES_NS_PER_BYTE});
+    sample.was_direct = pace->is_direct;
+    cfio_series_note(pace->series, sample);
     if (begin_ns - pace->opened_ns > CFIO_NC_ONE_GO_NS)
         cfio_series_veto(pace->series);
 }

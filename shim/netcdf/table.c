@@ -11,7 +11,10 @@ static void end_call(const struct cfio_nc_dataset *dataset, enum cfio_series_cal
 {
     int64_t took_ns = cfio_call_end(begin_ns, cfio_stream_stats(dataset->stream));
 
-    cfio_nc_pace_note(&dataset->pace, call, begin_ns, took_ns, bytes);
+    cfio_nc_pace_note(
+        &dataset->pace, begin_ns,
+        CFIO_SERIES_SAMPLE(call, .took_ns = took_ns,
+                           .least_direct_ns = (int64_t)bytes * CFIO_SERIES_NS_PER_BYTE));
 }
 
 static int handle(int ncid, enum cfio_nc_op op, struct cfio_nc_arg *args)
@@ -42,7 +45,9 @@ static int end(struct cfio_nc_dataset *dataset, enum cfio_nc_op how)
     int64_t begin_ns = cfio_call_begin();
     int status = cfio_nc_dataset_end(dataset, how);
 
-    cfio_nc_pace_note(&pace, CFIO_SERIES_COMMIT, begin_ns, cfio_call_end(begin_ns, stats), 0);
+    cfio_nc_pace_note(
+        &pace, begin_ns,
+        CFIO_SERIES_SAMPLE(CFIO_SERIES_COMMIT, .took_ns = cfio_call_end(begin_ns, stats)));
     return status;
 }
 

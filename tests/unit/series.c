@@ -26,10 +26,9 @@ static bool write_file(const char *stem, int number, struct habit habit)
     bool direct = cfio_series_is_direct(series);
     int64_t took_ns = direct ? habit.direct_ns : habit.forwarded_ns;
 
-    cfio_series_note(series, (struct cfio_series_sample){CFIO_SERIES_OPEN, direct, took_ns, 0});
-    cfio_series_note(series,
-                     (struct cfio_series_sample){CFIO_SERIES_WRITE, direct, 0, habit.bytes});
-    cfio_series_note(series, (struct cfio_series_sample){CFIO_SERIES_COMMIT, direct, took_ns, 0});
+    cfio_series_note(series, CFIO_SERIES_SAMPLE(CFIO_SERIES_OPEN, direct, took_ns));
+    cfio_series_note(series, CFIO_SERIES_SAMPLE(CFIO_SERIES_WRITE, direct, 0, habit.bytes));
+    cfio_series_note(series, CFIO_SERIES_SAMPLE(CFIO_SERIES_COMMIT, direct, took_ns));
     return direct;
 }
 
@@ -42,10 +41,10 @@ static int count_direct(const char *stem, int files, struct habit habit)
     return direct;
 }
 
-static void tiny_files_go_direct_after_50_ms(void **state)
+static void tiny_files_go_direct_after_30_ms(void **state)
 {
     (void)state;
-    assert_int_equal(count_direct("tiny", 1000, tiny), 750);
+    assert_int_equal(count_direct("tiny", 1000, tiny), 850);
     assert_false(cfio_series_is_direct(cfio_series_find(NULL, "restart.1.nc")));
     assert_false(cfio_series_is_direct(cfio_series_find(&tiny, "tiny.1.nc")));
 }
@@ -59,7 +58,7 @@ static void interleaved_series_keep_their_own_accounts(void **state)
         small += write_file("station", number, tiny);
         large += write_file("history", number, (struct habit){100 * US, 30 * US, 1 << 20});
     }
-    assert_int_equal(small, 750);
+    assert_int_equal(small, 850);
     assert_int_equal(large, 0);
 }
 
@@ -81,14 +80,14 @@ static void slow_storage_ends_a_series_at_once(void **state)
 static void failed_trials_grow_rare(void **state)
 {
     (void)state;
-    /* Each lasts for 25 files, and 250, 500, 1,000 and so on come between them. */
-    assert_in_range(count_direct("close", 100000, (struct habit){100 * US, 200 * US, 0}), 200, 210);
+    /* Each lasts for 25 files, and 150, 300, 600 and so on come between them. */
+    assert_in_range(count_direct("close", 100000, (struct habit){100 * US, 200 * US, 0}), 225, 235);
 }
 
 static void forwarding_is_measured_again_after_a_long_success(void **state)
 {
     (void)state;
-    assert_int_equal(count_direct("long", 100000, tiny), 100000 - 2 * 250);
+    assert_int_equal(count_direct("long", 100000, tiny), 100000 - 2 * 150);
 }
 
 static void a_veto_starts_a_series_over(void **state)
@@ -96,7 +95,7 @@ static void a_veto_starts_a_series_over(void **state)
     (void)state;
     count_direct("veto", 1000, tiny);
     cfio_series_veto(cfio_series_find(NULL, "veto.7.nc"));
-    assert_int_equal(count_direct("veto", 251, tiny), 1);
+    assert_int_equal(count_direct("veto", 151, tiny), 1);
 }
 
 static void a_great_many_names_are_forwarded(void **state)
@@ -114,7 +113,7 @@ static void a_great_many_names_are_forwarded(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(tiny_files_go_direct_after_50_ms),
+        cmocka_unit_test(tiny_files_go_direct_after_30_ms),
         cmocka_unit_test(interleaved_series_keep_their_own_accounts),
         cmocka_unit_test(stalls_earn_no_trial),
         cmocka_unit_test(slow_storage_ends_a_series_at_once),
