@@ -70,6 +70,9 @@ void cfio_client_finalize(void)
     cfio_thread_inside++;
     /* A serial NetCDF file may be closed after MPI_Finalize, and then still needs its server. */
     bool leaving = !cfio_stream_any_replayed();
+    /* Giving memory back takes a while, and the servers may still be writing. */
+    if (leaving)
+        cfio_staging_wind_down();
     cfio_ledger_finalize(leaving);
     cfio_stats_span(NULL, CFIO_SPAN_DRAIN, begin_ns);
     cfio_client_state = leaving ? CFIO_CLIENT_OFF : CFIO_CLIENT_FINALIZED;

@@ -52,7 +52,7 @@ void cfio_outbox_close(void)
     struct cfio_channel *channel, *next;
 
     closing = true;
-    cfio_staging_wake();
+    cfio_staging_wind_down();
     pthread_join(tender, NULL);
     cfio_outbox_lock();
     LL_FOREACH_SAFE (connected, channel, next) {

@@ -25,6 +25,8 @@ enum {
 /* Warming slows the program's output calls, so beyond a margin it gives way to them. */
 #define OUTPUT_PAUSE_NS (200 * CFIO_NS_PER_MS)
 
+#define ENDING_PAUSE_NS (10 * CFIO_NS_PER_MS)
+
 struct stack {
     uint32_t *blocks;
     size_t count;
@@ -49,7 +51,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t wanted = PTHREAD_COND_INITIALIZER;
 static struct stack warm, cold; /* the block used last comes back first */
 static struct cfio_host_pool *pool;
-static bool host_is_short;
+static bool host_is_short, is_ending;
 static _Atomic size_t resident_blocks, used_blocks;
 
 static uint64_t choose_cap(void)
@@ -272,8 +274,8 @@ bool cfio_staging_tend(void)
 
     pthread_mutex_lock(&lock);
     int64_t starved_at_ns = pool ? pool->starved_at_ns : 0;
-    bool give_back =
-        host_is_short || (starved_at_ns && cfio_now_ns() - starved_at_ns < 2 * CFIO_NS_PER_S);
+    bool give_back = is_ending || host_is_short ||
+                     (starved_at_ns && cfio_now_ns() - starved_at_ns < 2 * CFIO_NS_PER_S);
     if (!give_back) {
         /* Until the first output the whole stock is wanted; later, a margin over the peak. */
         worked = (resident_blocks < ahead_blocks || warm.count <= ahead_blocks / 4) &&
@@ -283,16 +285,17 @@ bool cfio_staging_tend(void)
         worked = true;
     }
     if (!worked)
-        sleep_and_measure(CFIO_NS_PER_S);
+        sleep_and_measure(is_ending ? ENDING_PAUSE_NS : CFIO_NS_PER_S);
     else if (!give_back && warm.count > ahead_blocks / 4 + 1 && cfio_stats_activity() != activity)
         sleep_and_measure(OUTPUT_PAUSE_NS);
     pthread_mutex_unlock(&lock);
     return worked;
 }
 
-void cfio_staging_wake(void)
+void cfio_staging_wind_down(void)
 {
     pthread_mutex_lock(&lock);
+    is_ending = true;
     pthread_cond_signal(&wanted);
     pthread_mutex_unlock(&lock);
 }

@@ -41,5 +41,5 @@ void cfio_staging_report(void);
  */
 bool cfio_staging_tend(void);
 
-/* Ends that sleep. */
-void cfio_staging_wake(void);
+/* Ends that sleep. From now on it is short, and each block is given back once it is idle. */
+void cfio_staging_wind_down(void);
