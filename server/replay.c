@@ -7,8 +7,11 @@
 #include "common/netcdf/pack.h"
 #include "common/real.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 struct cfio_replay {
     const struct cfio_nc_library *library;
@@ -74,13 +77,23 @@ static int create_dataset(const struct cfio_nc_library *library, const char *pat
 {
     size_t block_bytes = (size_t)args[CFIO_NC_CREATE_BLOCK_BYTES].number;
     int status = library->set_default_format((int)args[CFIO_NC_CREATE_FORMAT].number, NULL);
+    struct stat file;
 
     if (status)
         return status;
+    bool is_new = stat(path, &file) == 0 && file.st_size == 0;
+
     /* The client has made the file. Both back ends truncate it in place, so it keeps its inode. */
-    return library->create(path, (int)args[CFIO_NC_CREATE_MODE].number & ~NC_NOCLOBBER,
-                           (size_t)args[CFIO_NC_CREATE_INITIAL_BYTES].number, 0, &block_bytes,
-                           ncid);
+    status =
+        library->create(path, (int)args[CFIO_NC_CREATE_MODE].number & ~NC_NOCLOBBER,
+                        (size_t)args[CFIO_NC_CREATE_INITIAL_BYTES].number, 0, &block_bytes, ncid);
+    /* ext4 takes that for a replacement, and writes the file out at its next close. Let it be now.
+     */
+    int fd = !status && is_new ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+    if (fd >= 0)
+        (void)close(fd);
+    return status;
 }
 
 static int begin(struct cfio_replay *replay, const char *path, const struct cfio_nc_call *call)
