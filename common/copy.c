@@ -13,6 +13,8 @@ enum {
     STREAM_MIN_BYTES = 1024,
 };
 
+CFIO_THREAD_LOCAL bool cfio_copy_is_for_cache;
+
 #define SWAP_EACH(type, swap)                                                                      \
     for (size_t at = 0; at < bytes; at += sizeof(type)) {                                          \
         type value;                                                                                \
@@ -86,7 +88,7 @@ static void copy(char *to, const char *from, size_t bytes, size_t width)
 {
     size_t done = 0;
     size_t head = -(uintptr_t)to % LINE_BYTES;
-    bool stream = bytes >= STREAM_MIN_BYTES && (head & (width - 1)) == 0;
+    bool stream = bytes >= STREAM_MIN_BYTES && !cfio_copy_is_for_cache && (head & (width - 1)) == 0;
 
     if ((stream || width > 1) && __builtin_cpu_supports("avx2")) {
         done = stream ? head : 0;

@@ -16,3 +16,6 @@ void cfio_copy_swapped(void *to, const void *from, size_t count, size_t width);
 void cfio_copy_narrowed(void *to, const void *from, size_t count);
 
 void cfio_copy_fence(void);
+
+/* Set around copies whose bytes this thread is about to read. */
+extern CFIO_THREAD_LOCAL bool cfio_copy_is_for_cache;

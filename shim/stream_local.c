@@ -1,5 +1,6 @@
 #include "shim/stream_local.h"
 
+#include "common/copy.h"
 #include "common/path.h"
 #include "shim/client.h"
 #include "shim/ledger.h"
@@ -141,7 +142,9 @@ void cfio_local_write(struct cfio_stream *stream, struct cfio_cursor *file, int6
     for (int64_t left = bytes; left > 0 && !stream->failure;) {
         struct cfio_run run = cfio_cursor_take(file, MIN(left, (int64_t)sizeof packed), INT64_MAX);
 
+        cfio_copy_is_for_cache = true;
         fill(context, packed, (size_t)(run.count * run.length));
+        cfio_copy_is_for_cache = false;
         for (int64_t i = 0; i < run.count && !stream->failure; i++)
             cfio_stream_note(stream, write_stretch(stream->fd, packed + i * run.length, run.length,
                                                    run.offset + i * run.stride));

@@ -13,13 +13,17 @@
 /* By ncid. An entry outlives its dataset, until a create or an open reuses the ncid. */
 static struct {
     _Atomic MPI_File handle;
-    _Atomic bool is_straight; /* and known to be */
     _Atomic int64_t unseen_bytes;
 } datasets[MAX_DATASETS];
 
 static bool is_tracked(int ncid)
 {
     return ncid >= 0 && ncid < MAX_DATASETS;
+}
+
+struct cfio_file *cfio_pnetcdf_file(int ncid)
+{
+    return is_tracked(ncid) ? cfio_file_find_forwarded(datasets[ncid].handle) : NULL;
 }
 
 void cfio_pnetcdf_count_unseen(int ncid, int64_t bytes)
@@ -44,49 +48,48 @@ static bool is_enabled(MPI_Info info, const char *key)
 }
 
 /* With these features the data stops in a log, in another file or on another rank. */
-static bool writes_straight(int ncid)
+static bool hints_are_plain(int ncid)
 {
     MPI_Info info;
+
+    if (CFIO_REAL(ncmpi_inq_file_info)(ncid, &info) != NC_NOERR)
+        return false;
+    bool are_plain = !is_enabled(info, "nc_burst_buf") && !is_enabled(info, "pnetcdf_subfiling") &&
+                     !cfio_hint_number(info, "nc_num_aggrs_per_node");
+
+    CFIO_MPI(PMPI_Info_free, &info);
+    return are_plain;
+}
+
+/* Copying the hints takes as long as writing a small field, so the defaults are looked at once. */
+static bool writes_straight(int ncid, MPI_Info given, const struct cfio_file *file)
+{
+    static atomic_bool defaults_are_plain;
+    /* The library could come to aggregate by default where there are several ranks. */
+    bool has_defaults = given == MPI_INFO_NULL && !getenv("PNETCDF_HINTS") && file->team->size == 1;
     int format;
 
     if (CFIO_REAL(ncmpi_inq_format)(ncid, &format) != NC_NOERR ||
-        (format != NC_FORMAT_CLASSIC && format != NC_FORMAT_CDF2 && format != NC_FORMAT_CDF5) ||
-        CFIO_REAL(ncmpi_inq_file_info)(ncid, &info) != NC_NOERR)
+        (format != NC_FORMAT_CLASSIC && format != NC_FORMAT_CDF2 && format != NC_FORMAT_CDF5))
         return false;
-    bool is_straight = !is_enabled(info, "nc_burst_buf") &&
-                       !is_enabled(info, "pnetcdf_subfiling") &&
-                       !cfio_hint_number(info, "nc_num_aggrs_per_node");
-
-    CFIO_MPI(PMPI_Info_free, &info);
-    return is_straight;
-}
-
-/* Copying the hints takes as long as writing a tiny file, so it waits until a put needs them. */
-struct cfio_file *cfio_pnetcdf_file(int ncid)
-{
-    struct cfio_file *file =
-        is_tracked(ncid) ? cfio_file_find_forwarded(datasets[ncid].handle) : NULL;
-
-    if (!file || cfio_stream_is_local(file->stream))
-        return NULL;
-    if (!datasets[ncid].is_straight)
-        datasets[ncid].is_straight = writes_straight(ncid);
-    if (datasets[ncid].is_straight)
-        return file;
-    datasets[ncid].handle = 0;
-    return NULL;
+    if (!has_defaults)
+        return hints_are_plain(ncid);
+    if (!defaults_are_plain)
+        defaults_are_plain = hints_are_plain(ncid);
+    return defaults_are_plain;
 }
 
 /* After a create or an open. Inconsistent modes are reported, but the dataset is open. */
-static void note_dataset(int status, const int *ncid, MPI_File handle)
+static void note_dataset(int status, const int *ncid, MPI_Info info, MPI_File handle)
 {
     if (status != NC_NOERR && status != NC_EMULTIDEFINE_CMODE && status != NC_EMULTIDEFINE_OMODE &&
         status != NC_ENULLPAD)
         return;
     if (!is_tracked(*ncid))
         return;
-    datasets[*ncid].handle = cfio_file_find_forwarded(handle) ? handle : 0;
-    datasets[*ncid].is_straight = false;
+    const struct cfio_file *file = cfio_file_find_forwarded(handle);
+
+    datasets[*ncid].handle = file && writes_straight(*ncid, info, file) ? handle : 0;
     datasets[*ncid].unseen_bytes = 0;
 }
 
@@ -127,7 +130,7 @@ CFIO_EXPORT int ncmpi_create(MPI_Comm comm, const char *path, int mode, MPI_Info
     cfio_file_last_opened = 0;
     int status = CFIO_REAL(ncmpi_create)(comm, path, mode, hints, ncid);
 
-    note_dataset(status, ncid, cfio_file_last_opened);
+    note_dataset(status, ncid, info, cfio_file_last_opened);
     if (may_defer && !cfio_clobber_end(cfio_world_map(comm), status == NC_NOERR)) {
         CFIO_REAL(ncmpi_abort)(*ncid);
         status = NC_EFILE;
@@ -144,7 +147,7 @@ CFIO_EXPORT int ncmpi_open(MPI_Comm comm, const char *path, int mode, MPI_Info i
     cfio_file_last_opened = 0;
     int status = CFIO_REAL(ncmpi_open)(comm, path, mode, hints, ncid);
 
-    note_dataset(status, ncid, cfio_file_last_opened);
+    note_dataset(status, ncid, info, cfio_file_last_opened);
     if (hints != info)
         CFIO_MPI(PMPI_Info_free, &hints);
     return status;

@@ -143,7 +143,9 @@ static bool plan(struct put *put, MPI_Offset count, MPI_Datatype type)
     nc_type external;
 
     put->file = cfio_pnetcdf_file(put->ncid);
-    if (!put->file || !put->start || !put->count || !put->buffer ||
+    /* The writes of a local stream are too small to be worth it. */
+    if (!put->file || cfio_stream_is_local(put->file->stream) || !put->start || !put->count ||
+        !put->buffer ||
         CFIO_REAL(ncmpi_inq_varndims)(put->ncid, put->varid, &put->rank) != NC_NOERR ||
         put->rank < 1 || put->rank > MAX_RANK ||
         CFIO_REAL(ncmpi_inq_vartype)(put->ncid, put->varid, &external) != NC_NOERR ||

@@ -44,13 +44,13 @@ void cfio_file_remove(struct cfio_file *file)
     pthread_mutex_unlock(&lock);
 }
 
-bool cfio_file_is_netcdf(const struct cfio_identity *identity)
+bool cfio_file_is_netcdf(const struct cfio_identity *identity, const char *name)
 {
     bool found = false;
 
     pthread_mutex_lock(&lock);
     for (struct cfio_file *file = files; netcdf_count > 0 && file && !found; file = file->hh.next)
-        found = file->is_netcdf &&
+        found = file->is_netcdf && strcmp(file->path, name) == 0 &&
                 memcmp(&cfio_stream_plan(file->stream)->identity, identity, sizeof *identity) == 0;
     pthread_mutex_unlock(&lock);
     return found;

@@ -69,8 +69,11 @@ struct cfio_file *cfio_file_find_forwarded(MPI_File handle);
 void cfio_file_add(struct cfio_file *file);
 void cfio_file_remove(struct cfio_file *file);
 
-/* Whether NetCDF-C has a forwarded handle open on that file in this process. */
-bool cfio_file_is_netcdf(const struct cfio_identity *identity);
+/*
+ * Whether NetCDF-C has a forwarded handle open on that file, by that name, in this process. The
+ * identity alone can clash between two parallel file systems.
+ */
+bool cfio_file_is_netcdf(const struct cfio_identity *identity, const char *name);
 
 /* Waits for earlier commits, once, if the real library is about to overwrite old contents. */
 void cfio_file_before_overwrite(struct cfio_file *file);

@@ -50,7 +50,7 @@ static struct opening open_stream(struct cfio_file *file, const char *path, int 
     opening.plan = *cfio_stream_plan(file->stream);
     opening.is_forwarded = true;
     /* PnetCDF opens a second handle later, for independent access. */
-    opening.is_netcdf = cfio_file_is_netcdf(&opening.plan.identity) || netcdf_opens;
+    opening.is_netcdf = cfio_file_is_netcdf(&opening.plan.identity, file->path) || netcdf_opens;
     /* Both pointers start at the end of the file. */
     if (file->amode & MPI_MODE_APPEND)
         cfio_shared_pointer_take(file);
