@@ -51,7 +51,11 @@ static const struct cfio_message *accept_received(struct cfio_channel *channel, 
     case CFIO_OP_STOPPED:
         cfio_exit_now(EXIT_FAILURE);
     default:
-        return message;
+        if (!channel->owed)
+            return message;
+        *channel->owed = *message;
+        channel->owed = NULL;
+        return NULL;
     }
 }
 
@@ -129,6 +133,20 @@ const struct cfio_message *cfio_channel_call(struct cfio_channel *channel,
 {
     cfio_channel_send(channel, message);
     return cfio_channel_receive(channel);
+}
+
+void cfio_channel_begin_call(struct cfio_channel *channel, const struct cfio_message *message,
+                             struct cfio_message *reply)
+{
+    cfio_channel_end_call(channel);
+    cfio_channel_send(channel, message);
+    channel->owed = reply;
+}
+
+void cfio_channel_end_call(struct cfio_channel *channel)
+{
+    while (channel->owed)
+        accept_received(channel, cfio_link_receive_reply(channel->link, &channel->received));
 }
 
 void cfio_channel_lock(struct cfio_channel_lock *lock)

@@ -14,7 +14,8 @@ struct cfio_channel {
     uint64_t alerts;  /* see CFIO_OP_ALERT */
     size_t in_flight; /* pieces that the server has not released */
     bool unsettled;
-    bool unhurried; /* pieces were sent after the last CFIO_OP_HURRY */
+    bool unhurried;            /* pieces were sent after the last CFIO_OP_HURRY */
+    struct cfio_message *owed; /* where the next reply goes, whichever thread receives it */
     struct cfio_packet received;
     struct cfio_channel *next;
 };
@@ -40,6 +41,14 @@ const struct cfio_message *cfio_channel_watch(struct cfio_channel *channel, int 
 /* Sends, and waits for the reply. */
 const struct cfio_message *cfio_channel_call(struct cfio_channel *channel,
                                              const struct cfio_message *message);
+
+/*
+ * The two halves of a call that the server answers at once. Other threads may use the channel in
+ * between. `reply` is valid after the second.
+ */
+void cfio_channel_begin_call(struct cfio_channel *channel, const struct cfio_message *message,
+                             struct cfio_message *reply);
+void cfio_channel_end_call(struct cfio_channel *channel);
 
 /* Guards channels that the program's threads share. Its holder cannot be cancelled. */
 struct cfio_channel_lock {

@@ -82,6 +82,22 @@ static enum cfio_refusal enroll(struct cfio_plan *plan)
     return reply.flags;
 }
 
+/* The other work may take a library's lock, whose holder may be waiting for the outbox. */
+static struct cfio_message ask_to_open(struct cfio_channel *owner, const struct cfio_packet *packet,
+                                       const struct cfio_stream_request *request)
+{
+    struct cfio_message reply = {0};
+
+    cfio_channel_begin_call(owner, &packet->message, &reply);
+    if (request->meanwhile) {
+        cfio_outbox_unlock();
+        request->meanwhile(request->context);
+        cfio_outbox_lock();
+    }
+    cfio_channel_end_call(owner);
+    return reply;
+}
+
 /* Has the owners open `packet`'s path. If one refuses, the others and the ledger forget it. */
 static enum cfio_refusal open_on_owners(struct cfio_stream *stream, struct cfio_packet *packet,
                                         const struct cfio_stream_request *request)
@@ -94,17 +110,12 @@ static enum cfio_refusal open_on_owners(struct cfio_stream *stream, struct cfio_
         return refusal;
     packet->message.plan = *plan;
     for (; opened < plan->layout.owners; opened++) {
-        struct cfio_channel *owner = cfio_stream_owner(stream, opened);
+        struct cfio_message reply = ask_to_open(cfio_stream_owner(stream, opened), packet, request);
 
-        cfio_channel_send(owner, &packet->message);
-        if (request->meanwhile)
-            request->meanwhile(request->context);
-        const struct cfio_message *reply = cfio_channel_receive(owner);
-
-        refusal = reply->flags;
+        refusal = reply.flags;
         if (refusal)
             break;
-        plan->had_contents = plan->had_contents || reply->value > 0;
+        plan->had_contents = plan->had_contents || reply.value > 0;
     }
     if (!refusal)
         return CFIO_REFUSAL_NONE;
@@ -179,6 +190,7 @@ struct cfio_stream *cfio_stream_open(const struct cfio_stream_request *request, 
 {
     struct cfio_plan plan = {.kind = request->kind, .is_shared = request->ranks > 1};
     struct stat status;
+    int cancel_state;
 
     *why = identify(request->path, &status, &plan.identity);
     if (*why)
@@ -192,6 +204,8 @@ struct cfio_stream *cfio_stream_open(const struct cfio_stream_request *request, 
 
     stream->is_unbuffered = request->is_unbuffered;
     stream->series = plan.is_shared ? NULL : request->series;
+    /* The lock is let go at times, while a reply is due on this thread's stack. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     cfio_outbox_lock();
     int64_t begin_ns = cfio_stream_clock(stream);
     enum cfio_refusal refusal =
@@ -199,6 +213,7 @@ struct cfio_stream *cfio_stream_open(const struct cfio_stream_request *request, 
 
     cfio_stream_account(stream, CFIO_SERIES_OPEN, begin_ns, 0);
     cfio_outbox_unlock();
+    pthread_setcancelstate(cancel_state, NULL);
     if (!refusal)
         return stream;
     *why = refusal_reasons[refusal % CFIO_REFUSAL_COUNT];
