@@ -49,7 +49,8 @@ struct cfio_nc_dataset {
 
     struct cfio_stream *stream;
     struct cfio_nc_pace pace;
-    uint64_t put_bytes; /* so far */
+    uint64_t put_bytes; /* in the present call */
+    bool has_asked;     /* likewise */
     dev_t device;
     ino_t inode;
     struct cfio_nc_buffer outbox; /* messages that are not yet staged */

@@ -113,6 +113,7 @@ static int await_answer(struct cfio_nc_dataset *dataset, size_t record_bytes,
     struct cfio_nc_call answer = {.args = args};
     int failure = cfio_stream_ask(dataset->stream, record_bytes, first, &bytes);
 
+    dataset->has_asked = true;
     if (!failure)
         failure =
             bytes < CFIO_NC_ALIGN ? NC_EINTERNAL : cfio_nc_buffer_append(&whole, first, bytes);

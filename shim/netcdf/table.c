@@ -6,15 +6,19 @@
 #include "shim/netcdf/send.h"
 #include "shim/netcdf/shadow.h"
 
-static void end_call(const struct cfio_nc_dataset *dataset, enum cfio_series_call call,
-                     int64_t begin_ns, uint64_t bytes)
+/* A call that has asked, as a read does, was slow for another reason than its size. */
+static void end_call(struct cfio_nc_dataset *dataset, enum cfio_series_call call, int64_t begin_ns)
 {
     int64_t took_ns = cfio_call_end(begin_ns, cfio_stream_stats(dataset->stream));
+    int64_t least_ns = (int64_t)dataset->put_bytes * CFIO_SERIES_NS_PER_BYTE;
 
-    cfio_nc_pace_note(
-        &dataset->pace, begin_ns,
-        CFIO_SERIES_SAMPLE(call, .took_ns = took_ns,
-                           .least_direct_ns = (int64_t)bytes * CFIO_SERIES_NS_PER_BYTE));
+    if (!begin_ns)
+        return;
+    cfio_nc_pace_note(&dataset->pace, begin_ns,
+                      CFIO_SERIES_SAMPLE(call, .took_ns = dataset->has_asked ? 0 : took_ns,
+                                         .least_direct_ns = least_ns));
+    dataset->put_bytes = 0;
+    dataset->has_asked = false;
 }
 
 static int handle(int ncid, enum cfio_nc_op op, struct cfio_nc_arg *args)
@@ -32,7 +36,7 @@ static int handle(int ncid, enum cfio_nc_op op, struct cfio_nc_arg *args)
         return cfio_nc_inquire(dataset, &call);
     int64_t begin_ns = cfio_call_begin();
     status = cfio_nc_change(dataset, &call);
-    end_call(dataset, op == CFIO_NC_SYNC ? CFIO_SERIES_COMMIT : CFIO_SERIES_DEFINE, begin_ns, 0);
+    end_call(dataset, op == CFIO_NC_SYNC ? CFIO_SERIES_COMMIT : CFIO_SERIES_DEFINE, begin_ns);
     return status;
 }
 
@@ -97,12 +101,10 @@ static int access_data(int ncid, struct cfio_nc_access access)
     if (status)
         return status;
     int64_t begin_ns = cfio_call_begin();
-    uint64_t bytes_before = dataset->put_bytes;
-
     access.dataset = dataset;
     access.group = ncid & CFIO_NC_GROUP_MASK;
     status = cfio_nc_access(&access);
-    end_call(dataset, CFIO_SERIES_WRITE, begin_ns, dataset->put_bytes - bytes_before);
+    end_call(dataset, CFIO_SERIES_WRITE, begin_ns);
     return status;
 }
 

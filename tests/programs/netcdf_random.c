@@ -171,7 +171,8 @@ static void run_seed(int seed)
     run.mistakes = chance(40) ? 0 : 5;
     run.is_fancy = chance(50);
     run.is_large = chance(15);
-    snprintf(run.path, sizeof run.path, "%d.nc", seed);
+    /* The letters keep the files from being one series, which could come to be written directly. */
+    snprintf(run.path, sizeof run.path, "%d%c%c.nc", seed, 'a' + seed / 26 % 26, 'a' + seed % 26);
     snprintf(log_path, sizeof log_path, "%d.log", seed);
     if (!(run.log = fopen(log_path, "w")))
         MPI_Abort(MPI_COMM_WORLD, 1);
