@@ -84,6 +84,8 @@ SMALL = [
         Case(f"{each}-tiny-files", each, {**TINY, "fields": 4, "files": 300, "steps": 20})
         for each in PLAIN
     ),
+    Case("classic-4k-per-rank", "classic", {**FOUR_K, "file_per_rank": 1}, clients=2),
+    Case("pnetcdf-4k-tiled", "pnetcdf", FOUR_K, clients=2),
     Case("mpiio-4k-tcp", "mpiio", {**FOUR_K, "steps": 30}, settings=TCP),
     Case("classic-4k-tcp", "classic", {**FOUR_K, "steps": 30}, settings=TCP),
     Case("netcdf4-plain-4k-tcp", "netcdf4-plain", FOUR_K, settings=TCP),
