@@ -78,3 +78,12 @@ int cfio_identity_of(const char *path, const struct stat *status, struct cfio_id
     pthread_mutex_unlock(&known_lock);
     return error;
 }
+
+bool cfio_identity_matches(int fd, const char *path, const struct cfio_identity *identity,
+                           struct stat *status)
+{
+    struct cfio_identity found;
+
+    return !fstat(fd, status) && !cfio_identity_of(path, status, &found) &&
+           cfio_identity_equal(&found, identity);
+}

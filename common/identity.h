@@ -17,6 +17,10 @@ struct cfio_identity {
 /* `status` is the result of a stat of `path`. */
 int cfio_identity_of(const char *path, const struct stat *status, struct cfio_identity *identity);
 
+/* Whether `fd`, just opened at `path`, is that very file. Leaves its fstat in `status`. */
+bool cfio_identity_matches(int fd, const char *path, const struct cfio_identity *identity,
+                           struct stat *status);
+
 static inline bool cfio_identity_equal(const struct cfio_identity *a, const struct cfio_identity *b)
 {
     return a->volume == b->volume && a->inode == b->inode;

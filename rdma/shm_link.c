@@ -90,10 +90,10 @@ void cfio_shm_close(struct cfio_link *link)
     free(shm);
 }
 
-/* Rings if the hub rests at least that deeply. Only the first link to see that pays for it. */
-static void wake_hub(struct shm_link *shm, enum cfio_hub_state depth)
+/* Rings if the hub rests. Only the first link to see that pays for it. */
+static void wake_hub(struct shm_link *shm)
 {
-    if (shm->commons->state >= depth &&
+    if (shm->commons->state != CFIO_HUB_RUNS &&
         atomic_exchange(&shm->commons->state, CFIO_HUB_RUNS) != CFIO_HUB_RUNS)
         (void)eventfd_write(shm->bell, 1); /* fails only if it has been rung 2^64 times */
 }
@@ -103,7 +103,7 @@ void cfio_shm_herald(struct cfio_link *link)
     struct shm_link *shm = shm_of(link);
 
     shm->commons->herald = sched_getcpu() + 1;
-    wake_hub(shm, CFIO_HUB_NAPS);
+    wake_hub(shm);
 }
 
 static void read_socket(struct shm_link *shm)
@@ -126,7 +126,7 @@ static int await_hub(struct shm_link *shm, int64_t deadline_ns, int wake_fd)
     struct pollfd fds[] = {{shm->socket, POLLIN, 0}, {wake_fd, POLLIN, 0}};
 
     if (held(&shm->pair->to_hub) || shm->pair->backlogged)
-        wake_hub(shm, CFIO_HUB_NAPS);
+        wake_hub(shm);
     int error = cfio_fd_poll(fds, CFIO_COUNT(fds), deadline_ns);
     if (error)
         return error;
@@ -165,7 +165,7 @@ int cfio_shm_send(struct cfio_link *link, struct cfio_frame frame, const void *m
     cfio_ring_put(ring, at, &header, sizeof header);
     ring->written = at + sizeof header + frame.bytes; /* pairs with the load in gather_from */
     if (held(ring) >= CFIO_RING_BYTES / 2)
-        wake_hub(shm, CFIO_HUB_NAPS);
+        wake_hub(shm);
     return 0;
 }
 
@@ -197,7 +197,7 @@ static int take_bytes(struct shm_link *shm, size_t bytes)
     shm->link.inbox.end += bytes;
     ring->taken += bytes; /* pairs with the load in room_to_link */
     if (shm->pair->backlogged)
-        wake_hub(shm, CFIO_HUB_NAPS);
+        wake_hub(shm);
     return 0;
 }
 

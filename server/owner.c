@@ -65,11 +65,9 @@ static bool has_descriptors(void)
 static enum cfio_refusal examine(int fd, const struct cfio_plan *plan, struct stat *status,
                                  char path[PATH_MAX])
 {
-    struct cfio_identity identity;
-
-    if (fd < 0 || cfio_path_of_descriptor(fd, path) < 0 || fstat(fd, status) || !status->st_nlink ||
-        cfio_identity_of(path, status, &identity) ||
-        !cfio_identity_equal(&identity, &plan->identity) || fcntl(fd, F_SETFL, 0))
+    if (fd < 0 || cfio_path_of_descriptor(fd, path) < 0 ||
+        !cfio_identity_matches(fd, path, &plan->identity, status) || !status->st_nlink ||
+        fcntl(fd, F_SETFL, 0))
         return CFIO_REFUSAL_UNSEEN;
     return plan->kind == CFIO_STREAM_REPLAY && strchr(path, '\\') ? CFIO_REFUSAL_PATH
                                                                   : CFIO_REFUSAL_NONE;

@@ -1,6 +1,7 @@
 #include "server/window.h"
 
 #include "common/stats.h"
+#include "common/write.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,26 +15,11 @@ enum {
     BRIDGE_MIN_GAPS = 1024
 };
 
-static int write_fully(int fd, struct iovec *vector, int count, int64_t offset)
+static void count_write(size_t bytes)
 {
-    while (count) {
-        ssize_t written = pwritev(fd, vector, count, offset);
-
-        if (written < 0 && errno == EINTR)
-            continue;
-        if (written <= 0)
-            return written ? -errno : -EIO;
-        size_t left = (size_t)written;
-        cfio_stats_count(CFIO_COUNTER_WRITE_CALLS, 1);
-        cfio_stats_count(CFIO_COUNTER_BYTES_WRITTEN, left);
-        cfio_stats_count(CFIO_COUNTER_BYTES_WRITTEN_BIG, left >= CFIO_MIB ? left : 0);
-        offset += written;
-        for (; count && left >= vector->iov_len; count--)
-            left -= vector++->iov_len;
-        if (count)
-            *vector = (struct iovec){(char *)vector->iov_base + left, vector->iov_len - left};
-    }
-    return 0;
+    cfio_stats_count(CFIO_COUNTER_WRITE_CALLS, 1);
+    cfio_stats_count(CFIO_COUNTER_BYTES_WRITTEN, bytes);
+    cfio_stats_count(CFIO_COUNTER_BYTES_WRITTEN_BIG, bytes >= CFIO_MIB ? bytes : 0);
 }
 
 /* ---- Long stretches that do not overlap go straight from staging ---- */
@@ -88,7 +74,7 @@ static int write_stretches(int fd, const struct cfio_stretch *stretches, size_t 
         do
             vector[used++] = stretches[i++].bytes;
         while (i < count && used < IOV_MAX && stretches[i].offset == end_of(&stretches[i - 1]));
-        error = write_fully(fd, vector, used, offset);
+        error = cfio_write_fully(fd, vector, used, offset, count_write);
     }
     return error;
 }
@@ -145,8 +131,8 @@ static int write_painted(struct cfio_window *window, int fd, int64_t start, size
     for (size_t at = 0; !error && (at = find_bit(window->painted, at, end, true)) < end;) {
         size_t gap = find_bit(window->painted, at, end, false);
 
-        error =
-            write_fully(fd, &(struct iovec){window->canvas + at, gap - at}, 1, start + (int64_t)at);
+        error = cfio_write_fully(fd, &(struct iovec){window->canvas + at, gap - at}, 1,
+                                 start + (int64_t)at, count_write);
         at = gap;
     }
     memset(window->painted, 0, howmany(end, 64) * sizeof(uint64_t));

@@ -41,6 +41,12 @@ struct cfio_series *cfio_series_find(const void *writer, const char *path);
 
 bool cfio_series_is_direct(const struct cfio_series *series);
 
+/* The time, for a sample. Without a series it is zero, and costs nothing. */
+static inline int64_t cfio_series_clock(const struct cfio_series *series)
+{
+    return series ? cfio_now_ns() : 0;
+}
+
 void cfio_series_note(struct cfio_series *series, struct cfio_series_sample sample);
 
 /* For a file that has to be forwarded whatever that costs. The series starts over. */

@@ -24,11 +24,6 @@ void cfio_stream_note(struct cfio_stream *stream, int failure)
         cfio_ledger_tell(&CFIO_MESSAGE(CFIO_OP_TOLD, .stream = stream->plan.stream));
 }
 
-int64_t cfio_stream_clock(const struct cfio_stream *stream)
-{
-    return stream->series ? cfio_now_ns() : 0;
-}
-
 void cfio_stream_account(const struct cfio_stream *stream, enum cfio_series_call call,
                          int64_t begin_ns, int64_t bytes)
 {
@@ -36,7 +31,7 @@ void cfio_stream_account(const struct cfio_stream *stream, enum cfio_series_call
 
     cfio_series_note(stream->series,
                      CFIO_SERIES_SAMPLE(call, .was_direct = stream->is_local,
-                                        .took_ns = cfio_stream_clock(stream) - begin_ns,
+                                        .took_ns = cfio_series_clock(stream->series) - begin_ns,
                                         .least_direct_ns = least_ns));
 }
 
@@ -62,7 +57,7 @@ void cfio_stream_fence(struct cfio_stream *stream, uint32_t first, uint32_t end)
 
 void cfio_stream_fence_once(struct cfio_stream *stream)
 {
-    if (stream->plan.had_contents && !stream->fenced)
+    if (cfio_stream_needs_fence(stream))
         cfio_stream_fence(stream, 0, stream->plan.layout.owners);
 }
 
@@ -193,7 +188,7 @@ void cfio_stream_commit_locked(struct cfio_stream *stream, unsigned flags)
 int cfio_stream_commit(struct cfio_stream *stream, unsigned flags)
 {
     cfio_outbox_lock();
-    int64_t begin_ns = cfio_stream_clock(stream);
+    int64_t begin_ns = cfio_series_clock(stream->series);
 
     cfio_local_commit(stream, flags);
     if (!stream->is_local)

@@ -61,7 +61,7 @@ int cfio_stream_write(struct cfio_stream *stream, struct cfio_cursor *file, int6
                       cfio_fill_fn *fill, void *context)
 {
     cfio_outbox_lock();
-    int64_t begin_ns = cfio_stream_clock(stream);
+    int64_t begin_ns = cfio_series_clock(stream->series);
 
     if (bytes > 0 && cfio_local_takes(stream, bytes)) {
         cfio_local_write(stream, file, bytes, fill, context);
@@ -83,7 +83,7 @@ static int64_t ask_size(struct cfio_stream *stream)
 int cfio_stream_size(struct cfio_stream *stream, int64_t *size)
 {
     cfio_outbox_lock();
-    int64_t begin_ns = cfio_stream_clock(stream);
+    int64_t begin_ns = cfio_series_clock(stream->series);
 
     *size = stream->is_local ? cfio_local_size(stream) : ask_size(stream);
     return end_call(stream, CFIO_SERIES_COMMIT, begin_ns, 0);
@@ -129,7 +129,7 @@ static void resize(struct cfio_stream *stream, int64_t size)
 int cfio_stream_resize(struct cfio_stream *stream, int64_t size)
 {
     cfio_outbox_lock();
-    int64_t begin_ns = cfio_stream_clock(stream);
+    int64_t begin_ns = cfio_series_clock(stream->series);
 
     if (!cfio_local_resize(stream, size))
         resize(stream, size);

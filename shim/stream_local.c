@@ -2,6 +2,7 @@
 
 #include "common/copy.h"
 #include "common/path.h"
+#include "common/write.h"
 #include "shim/client.h"
 #include "shim/ledger.h"
 #include "shim/staging.h"
@@ -22,7 +23,6 @@
 
 static bool open_descriptor(struct cfio_stream *stream)
 {
-    struct cfio_identity identity;
     struct rlimit limit;
     struct stat status;
 
@@ -33,8 +33,7 @@ static bool open_descriptor(struct cfio_stream *stream)
     if (fd < 0)
         return false;
     if (getrlimit(RLIMIT_NOFILE, &limit) || (rlim_t)fd >= limit.rlim_cur / DESCRIPTOR_SHARE ||
-        fstat(fd, &status) || cfio_identity_of(stream->path, &status, &identity) ||
-        !cfio_identity_equal(&identity, &stream->plan.identity)) {
+        !cfio_identity_matches(fd, stream->path, &stream->plan.identity, &status)) {
         (void)close(fd);
         return false;
     }
@@ -116,22 +115,9 @@ bool cfio_local_takes(struct cfio_stream *stream, int64_t bytes)
     }
     if (stream->is_local && !is_wanted)
         return_to_owner(stream);
-    if (stream->is_local && stream->plan.had_contents && !stream->fenced)
+    if (stream->is_local && cfio_stream_needs_fence(stream))
         fence(stream);
     return stream->is_local;
-}
-
-static int write_stretch(int fd, const char *data, int64_t bytes, int64_t offset)
-{
-    for (int64_t done = 0; done < bytes;) {
-        ssize_t written = pwrite(fd, data + done, (size_t)(bytes - done), offset + done);
-
-        if (written > 0)
-            done += written;
-        else if (written == 0 || errno != EINTR)
-            return written ? errno : EIO;
-    }
-    return 0;
 }
 
 void cfio_local_write(struct cfio_stream *stream, struct cfio_cursor *file, int64_t bytes,
@@ -145,9 +131,12 @@ void cfio_local_write(struct cfio_stream *stream, struct cfio_cursor *file, int6
         cfio_copy_is_for_cache = true;
         fill(context, packed, (size_t)(run.count * run.length));
         cfio_copy_is_for_cache = false;
-        for (int64_t i = 0; i < run.count && !stream->failure; i++)
-            cfio_stream_note(stream, write_stretch(stream->fd, packed + i * run.length, run.length,
-                                                   run.offset + i * run.stride));
+        for (int64_t i = 0; i < run.count && !stream->failure; i++) {
+            struct iovec stretch = {packed + i * run.length, (size_t)run.length};
+
+            cfio_stream_note(stream, -cfio_write_fully(stream->fd, &stretch, 1,
+                                                       run.offset + i * run.stride, NULL));
+        }
         left -= run.count * run.length;
     }
     stream->wrote_locally = true;
@@ -168,7 +157,7 @@ bool cfio_local_resize(struct cfio_stream *stream, int64_t size)
         return false;
     int64_t old_size = cfio_local_size(stream);
 
-    if (size < old_size || (stream->plan.had_contents && !stream->fenced))
+    if (size < old_size || cfio_stream_needs_fence(stream))
         fence(stream);
     if (stream->is_local && size != old_size) {
         cfio_stream_note(stream, ftruncate(stream->fd, size) ? errno : 0);

@@ -207,7 +207,7 @@ struct cfio_stream *cfio_stream_open(const struct cfio_stream_request *request, 
     /* The lock is let go at times, while a reply is due on this thread's stack. */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     cfio_outbox_lock();
-    int64_t begin_ns = cfio_stream_clock(stream);
+    int64_t begin_ns = cfio_series_clock(stream->series);
     enum cfio_refusal refusal =
         cfio_local_begin(stream) ? CFIO_REFUSAL_NONE : find_owners(stream, request);
 

@@ -28,8 +28,7 @@ uint64_t cfio_stream_new_id(void);
 /* Gives a local stream an owner, which finds the file at `path`. Returns whether one took it. */
 bool cfio_stream_reopen(struct cfio_stream *stream, const char *path);
 
-/* Tells the stream's series of a call that began at `begin_ns`, from cfio_stream_clock. */
-int64_t cfio_stream_clock(const struct cfio_stream *stream);
+/* Tells the stream's series of a call that began at `begin_ns`, from cfio_series_clock. */
 void cfio_stream_account(const struct cfio_stream *stream, enum cfio_series_call call,
                          int64_t begin_ns, int64_t bytes);
 
@@ -45,6 +44,12 @@ void cfio_stream_note(struct cfio_stream *stream, int failure);
 
 /* Has owners `first` and on, below `end`, hold back until the commits so far have landed. */
 void cfio_stream_fence(struct cfio_stream *stream, uint32_t first, uint32_t end);
+
+/* Whether the stream's next change would destroy old contents ahead of earlier commits. */
+static inline bool cfio_stream_needs_fence(const struct cfio_stream *stream)
+{
+    return stream->plan.had_contents && !stream->fenced;
+}
 
 /* Called before each change to the file. */
 void cfio_stream_fence_once(struct cfio_stream *stream);

@@ -17,9 +17,9 @@ assert_both_ways() {
     grep -q 'series of small files' "$REPORT"
 }
 
-# always_direct CLIENTS STEP...
+# always_direct STEP...
 always_direct() {
-    TEST_SERIES=direct TEST_PRELOAD=$FICKLE launch_shim "$1" 1 "$SCENARIO" rows=1 "${@:2}"
+    TEST_SERIES=direct TEST_PRELOAD=$FICKLE launch_shim 1 1 "$SCENARIO" rows=1 "$@"
 }
 
 # assert_rows FORMAT FILE STEP...: equals a direct run's file after those steps.
@@ -67,14 +67,14 @@ assert_rows() {
 }
 
 @test "a large write in a direct series is forwarded, and the next small one is not" {
-    always_direct 1 format=mpiio create=a.nc put rows=60 put rows=1 put close
+    always_direct format=mpiio create=a.nc put rows=60 put rows=1 put close
     assert_report ".bytes_forwarded == 60 * $ROW_BYTES and .bytes_direct == 2 * $ROW_BYTES"
     assert_rows mpiio a.nc put rows=60 put rows=1 put
 }
 
 @test "a process that is short of descriptors forwards instead" {
     ulimit -n 100
-    always_direct 1 format=mpiio output=a.nc
+    always_direct format=mpiio output=a.nc
     assert_forwarded "$ROW_BYTES"
 }
 
@@ -102,7 +102,7 @@ assert_rows() {
 
 @test "a direct series gets the errors of a full disk and of a failing close" {
     mount_testfs
-    run -0 always_direct 1 format=mpiio fs=error=EDQUOT fs=fail-close create=a.nc put \
+    run -0 always_direct format=mpiio fs=error=EDQUOT fs=fail-close create=a.nc put \
         close-with-error fs=error=ENOSPC fs=room=0 create=b.nc put-until-error
     [[ $output == *[qQ]uota* ]]
     assert_output_has space

@@ -48,12 +48,16 @@ __attribute__((noinline)) static bool is_exempt(struct cfio_place place)
     return cfio_settings_excludes(&cfio_settings, path);
 }
 
-static void await_commits(struct cfio_scope *scope, struct cfio_place place)
+static void await_commits_timed(struct cfio_scope *scope)
 {
-    if (is_exempt(place))
-        return;
     cfio_scope_may_wait(scope);
     cfio_ledger_await_commits();
+}
+
+static void await_commits(struct cfio_scope *scope, struct cfio_place place)
+{
+    if (!is_exempt(place))
+        await_commits_timed(scope);
 }
 
 /* A call on an unrelated file is not timed, or a slow one would be reported as a wait. */
@@ -180,8 +184,8 @@ void cfio_order_before_move(struct cfio_place from, struct cfio_place to)
         await_contents(&scope, &source);
         if (presence == PRESENT)
             await_contents(&scope, &target);
-        if (presence != UNORDERED)
-            await_commits(&scope, is_exempt(from) ? to : from);
+        if (presence != UNORDERED && !(is_exempt(from) && is_exempt(to)))
+            await_commits_timed(&scope);
     }
     cfio_scope_leave(&scope, from);
 }
@@ -213,8 +217,7 @@ bool cfio_order_outwait_marker(int directory, const char *name)
 
     if (!cfio_scope_is_program() || !is_marker_name(name) || !cfio_scope_enter(&scope))
         return false;
-    cfio_scope_may_wait(&scope);
-    cfio_ledger_await_commits();
+    await_commits_timed(&scope);
     bool gone = look_at(place, &status) == ABSENT;
     cfio_scope_leave(&scope, CFIO_FD(directory));
     return gone;

@@ -33,16 +33,12 @@ static struct direct *_Atomic *slot_of(int ncid)
     return &by_slot[(unsigned)ncid >> CFIO_NC_GROUP_BITS];
 }
 
-static int64_t clock_of(const struct cfio_nc_pace *pace)
-{
-    return pace->series ? cfio_now_ns() : 0;
-}
-
 static int end_call(struct cfio_nc_pace pace, enum cfio_series_call call, int64_t begin_ns,
                     int status)
 {
-    cfio_nc_pace_note(&pace, begin_ns,
-                      CFIO_SERIES_SAMPLE(call, .took_ns = clock_of(&pace) - begin_ns));
+    cfio_nc_pace_note(
+        &pace, begin_ns,
+        CFIO_SERIES_SAMPLE(call, .took_ns = cfio_series_clock(pace.series) - begin_ns));
     return status;
 }
 
@@ -71,8 +67,9 @@ static int put(int ncid, int varid, const size_t *start, const size_t *count,
     const NC_Dispatch *real = direct->real;
     size_t bytes = bytes_of(real, ncid, varid, count, type);
     bool is_sampled = bytes < TINY_PUT_BYTES && ++direct->tiny_puts > SAMPLE_PERIOD;
-    int64_t begin_ns =
-        is_sampled && direct->tiny_puts % SAMPLE_PERIOD ? 0 : clock_of(&direct->pace);
+    int64_t begin_ns = is_sampled && direct->tiny_puts % SAMPLE_PERIOD
+                           ? 0
+                           : cfio_series_clock(direct->pace.series);
 
     /* One call may come back through the table as many. */
     direct->handle->table = real;
@@ -98,7 +95,7 @@ static int enddef_direct(int ncid, size_t header_free, size_t fixed_align, size_
                          size_t record_align)
 {
     const struct direct *direct = *slot_of(ncid);
-    int64_t begin_ns = clock_of(&direct->pace);
+    int64_t begin_ns = cfio_series_clock(direct->pace.series);
 
     return end_call(
         direct->pace, CFIO_SERIES_DEFINE, begin_ns,
@@ -108,7 +105,7 @@ static int enddef_direct(int ncid, size_t header_free, size_t fixed_align, size_
 static int sync_direct(int ncid)
 {
     const struct direct *direct = *slot_of(ncid);
-    int64_t begin_ns = clock_of(&direct->pace);
+    int64_t begin_ns = cfio_series_clock(direct->pace.series);
 
     return end_call(direct->pace, CFIO_SERIES_COMMIT, begin_ns, direct->real->sync(ncid));
 }
@@ -128,7 +125,7 @@ static const NC_Dispatch *forget(int ncid)
 static int close_direct(int ncid, void *memory)
 {
     struct cfio_nc_pace pace = (*slot_of(ncid))->pace;
-    int64_t begin_ns = clock_of(&pace);
+    int64_t begin_ns = cfio_series_clock(pace.series);
     /* A group cannot be closed. */
     const NC_Dispatch *real = ncid & CFIO_NC_GROUP_MASK ? (*slot_of(ncid))->real : forget(ncid);
 

@@ -1,4 +1,5 @@
 // sources: rdma/wire.c server/window.c common/runs.c
+// sources: common/write.c
 /*
  * Fuzzes the message decoder, and what a server then does on the strength of its checks: a write
  * that is accepted has its table walked and its bytes merged.

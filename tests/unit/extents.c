@@ -1,4 +1,5 @@
 // sources: server/extents.c server/window.c server/caller.c rdma/wire.c common/runs.c common/log.c
+// sources: common/write.c
 /* Batches of random pieces against a plain array. The test stands in for the hub and the stats. */
 #include "server/extents.h"
 
